@@ -1,0 +1,1 @@
+"""Downloads, tables, tokenizers, word vectors, splits and batches. No MindSpore here."""
