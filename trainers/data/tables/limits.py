@@ -1,0 +1,41 @@
+"""How much input is accepted."""
+
+from dataclasses import dataclass
+
+from trainers.errors import UserError
+
+MOST_COLUMNS = 2_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The defaults suit one person's own machine. A public host passes smaller ones."""
+
+    file_bytes: int = 2_000_000_000
+    unpacked_bytes: int = 4_000_000_000
+    rows: int = 5_000_000
+    classes: int = 1_000
+    text_characters: int = 100_000
+
+    def check_file(self, name: str, size: int) -> None:
+        if size > self.file_bytes:
+            raise UserError(f"{name} is {_size(size)}; the limit is {_size(self.file_bytes)}.")
+
+    def check_unpacked(self, name: str, size: int) -> None:
+        if size > self.unpacked_bytes:
+            raise UserError(f"{name} is {_size(size)} unpacked; the limit is {_size(self.unpacked_bytes)}.")
+
+    def too_many_rows(self, name: str) -> UserError:
+        return UserError(f"{name} has more than {self.rows:,} rows, which is the limit.")
+
+    def too_long(self, place: str) -> UserError:
+        return UserError(f"{place}: a text is longer than the limit of {self.text_characters:,} characters.")
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise UserError(f"{name} has more than {MOST_COLUMNS:,} columns, which is the limit.")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size:,} bytes"

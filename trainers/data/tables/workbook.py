@@ -1,0 +1,97 @@
+"""Excel workbooks."""
+
+import datetime
+import io
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from trainers.errors import UserError
+
+from .header import find_named_header, first_rows, table_from_grid
+from .limits import Limits
+from .source import Source
+from .table import Notice, Row, Table
+
+
+def read_workbook(source: Source, limits: Limits) -> Table:
+    with source.open() as file:
+        content = io.BytesIO(file.read())
+    try:
+        with zipfile.ZipFile(content) as archive:
+            limits.check_unpacked(source.name, sum(member.file_size for member in archive.infolist()))
+        content.seek(0)
+        with CalamineWorkbook.from_filelike(content) as book:
+            sheets = [
+                book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+                for sheet in book.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        if "Cell limit" in str(error):
+            raise UserError(
+                f"{source.name} spans too many cells. Delete any stray cells far from the table."
+            ) from None
+        raise UserError(
+            f"{source.name} is damaged, has a password, or is not a workbook. Save it again as xlsx."
+        ) from None
+    sheets = [sheet for sheet in sheets if sheet.start is not None]
+    if not sheets:
+        raise UserError(f"{source.name} is empty.")
+    chosen = _choose_sheet(source.name, sheets)
+    notices = [
+        Notice(0, "dropped", f"sheet {sheet.name!r} was not read; the table is on {chosen.name!r}")
+        for sheet in sheets
+        if sheet is not chosen
+    ]
+    return table_from_grid(source.name, partial(_records, chosen), limits, notices)
+
+
+def _choose_sheet(name: str, sheets: list[CalamineSheet]) -> CalamineSheet:
+    """The sheet with the data, where the others are plainly notes or summaries."""
+    if len(sheets) == 1:
+        return sheets[0]
+
+    def weight(sheet: CalamineSheet) -> int:
+        is_named = find_named_header(first_rows(_records(sheet))) is not None
+        return sheet.height * min(sheet.width, 2) * (4 if is_named else 1)
+
+    (most, first), (next_most, second), *_ = sorted(
+        ((weight(sheet), sheet) for sheet in sheets), key=lambda pair: -pair[0]
+    )
+    if most <= 3 * next_most:
+        raise UserError(
+            f"{name} has tables on the sheets {first.name!r} and {second.name!r}. "
+            "Hide or delete the sheets that should not be read."
+        )
+    return first
+
+
+def _records(sheet: CalamineSheet) -> Iterator[Row]:
+    _, left = sheet.start or (0, 0)
+    # A label merged down several rows is stored in the first of them only.
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, column), (bottom, right) in sheet.merged_cell_ranges or []:
+        if bottom > top and column == right and 0 <= column - left < sheet.width:
+            merged.setdefault(top, []).append((column - left, bottom))
+    carried: dict[int, tuple[str, int]] = {}
+    for index, values in enumerate(sheet.iter_rows()):
+        cells = [value if type(value) is str else _as_typed(value) for value in values]
+        for column, (cell, bottom) in carried.items():
+            if index <= bottom:
+                cells[column] = cell
+        for column, bottom in merged.get(index, ()):
+            carried[column] = cells[column], bottom
+        yield Row(index + 1, cells)
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value)
