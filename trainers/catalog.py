@@ -1,0 +1,34 @@
+"""Every trainer module, its recipes and its shipped model, by name."""
+
+from pathlib import Path
+
+from trainers import multitask, sentiment, surname, textcnn
+from trainers.engine.recipe import Recipe
+from trainers.engine.run import Run
+from trainers.errors import UserError
+from trainers.storage import ASSETS
+
+TRAINERS = {module.TRAINER.name: module.TRAINER for module in (sentiment, surname, textcnn, multitask)}
+RECIPES = {recipe.name: recipe for trainer in TRAINERS.values() for recipe in trainer.recipes}
+SHIPPED = {name: ASSETS / "models" / name for name, trainer in TRAINERS.items() if trainer.shipped}
+
+
+def find_recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise UserError(f"There is no recipe called {name}. Choose from {', '.join(RECIPES)}.")
+    return RECIPES[name]
+
+
+def recipe_of(run: Run) -> Recipe:
+    spec = run.spec()
+    return find_recipe(spec.recipe).change(spec.settings)
+
+
+def find_model(model: str | Path) -> Path:
+    """The folder of a shipped model, or the folder given. `./sentiment` is a folder, `sentiment` is ours."""
+    if model in SHIPPED:
+        return SHIPPED[str(model)]
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        raise UserError(f"There is no model called {model}. Give a folder, or one of {', '.join(SHIPPED)}.")
+    return folder.resolve()

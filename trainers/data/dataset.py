@@ -1,0 +1,57 @@
+"""Labelled examples, and the tasks that they make up."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from trainers.data.cache import digest
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    texts: list[str]
+    labels: np.ndarray  # indices into the task's label names
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, int]]) -> "Examples":
+        pairs = list(pairs)
+        return cls([text for text, _ in pairs], np.array([label for _, label in pairs], np.int32))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(self.texts + other.texts, np.concatenate([self.labels, other.labels]))
+
+    def where(self, mask: Sequence[bool] | np.ndarray) -> "Examples":
+        rows = np.flatnonzero(mask)
+        return Examples([self.texts[row] for row in rows], self.labels[rows])
+
+
+NO_EXAMPLES = Examples.of([])
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    labels: list[str]
+    train: Examples
+    validation: Examples = NO_EXAMPLES
+    test: Examples = NO_EXAMPLES
+    given_test: bool = True  # False where the test rows were held out here, and could be dealt again
+
+
+@dataclass(frozen=True)
+class Dataset:
+    tasks: list[Task]
+    credit: str
+    remarks: tuple[str, ...] = ()  # what was dropped or merged, and why
+    # Unlabelled text to learn word vectors from; without it they come from the training texts.
+    corpus: Callable[[], list[str]] | None = None
+    public: bool = True  # only public text goes into the shared cache
+
+    def digest(self) -> str:
+        splits = [split for task in self.tasks for split in (task.train, task.validation, task.test)]
+        return digest(chain.from_iterable((*split.texts, split.labels) for split in splits))

@@ -1,0 +1,188 @@
+"""Texts as weighted bags of hashed word and character n-grams."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from trainers.data.batches import Encoded
+from trainers.data.cache import Arrays
+from trainers.data.ragged import offsets_of, pieces
+from trainers.data.tokenizers import TokenizedTexts
+
+Weighting = Literal["tf-idf", "naive-bayes"]
+
+_EDGE = 0x9E3779B9  # stands before and after each text, so that n-grams know where they are
+_MIX = np.uint32(0x85EBCA6B)
+_PIECE = 4  # letters that an unseen word must share with a known one to count as known
+
+
+@dataclass(frozen=True)
+class Hashing:
+    word_order: int
+    character_order: int
+    bits: int  # each kind of n-gram has 2**bits buckets of its own
+
+    @property
+    def buckets(self) -> int:
+        return (2 if self.character_order else 1) << self.bits
+
+    def counts(self, texts: TokenizedTexts) -> Iterator[csr_array]:
+        """How often each bucket occurs in each text, a few hundred texts at a time."""
+        codes = np.array([zlib.crc32(word.encode(errors="replace")) for word in texts.words], np.uint32)
+        if self.character_order:
+            spellings = TokenizedTexts.of(f"{word} " for word in texts.words)
+            points = np.array([ord(letter) for letter in spellings.words], np.uint32)
+        for rows in pieces(texts.offsets, 1 << 16):
+            offsets = texts.offsets[rows.start : rows.stop + 1]
+            piece = TokenizedTexts(texts.words, texts.tokens[offsets[0] : offsets[-1]], offsets - offsets[0])
+            counts = self._count(codes[piece.tokens], piece.offsets, self.word_order, _EDGE, 0)
+            if self.character_order:
+                letters = piece.expand(spellings)
+                counts += self._count(points[letters.tokens], letters.offsets, self.character_order, 32, 1)
+            yield counts
+
+    def _count(self, symbols: np.ndarray, offsets: np.ndarray, order: int, edge: int, kind: int) -> csr_array:
+        edges = np.sort(np.concatenate([offsets[:-1], offsets[1:]]))
+        symbols = np.insert(symbols, edges, edge)
+        offsets = offsets + 2 * np.arange(len(offsets))
+        room = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(symbols))  # symbols left in the text
+        buckets = np.zeros((len(symbols), order), np.int32)
+        hashes = np.zeros(len(symbols), np.uint32)
+        for n in range(min(order, len(symbols))):
+            hashes = (hashes[: len(symbols) - n] ^ symbols[n:]) * _MIX
+            hashes ^= hashes >> 15
+            buckets[: len(hashes), n] = ((hashes * _MIX) >> (32 - self.bits)) + (kind << self.bits)
+        whole = np.arange(order) < room[:, None]
+        starts = offsets_of(np.minimum(room, order))[offsets].astype(np.int32)
+        counts = csr_array(
+            (np.ones(starts[-1], np.float32), buckets[whole], starts), shape=(len(offsets) - 1, self.buckets)
+        )
+        counts.sum_duplicates()
+        return counts
+
+
+@dataclass(frozen=True)
+class NgramTable:
+    """The n-grams kept from the training texts, and how much each counts. Row 0 is padding."""
+
+    words: list[str]
+    hashing: Hashing
+    kept: np.ndarray  # one bit for each bucket
+    scales: np.ndarray  # [rows], float16
+    counted: bool  # whether a repeated n-gram counts for more than a single one
+
+    @classmethod
+    def from_arrays(cls, words: list[str], arrays: Arrays) -> "NgramTable":
+        *hashing, counted = arrays["hashing"].tolist()
+        return cls(words, Hashing(*hashing), arrays["kept"], arrays["scales"], bool(counted))
+
+    def arrays(self) -> Arrays:
+        hashing = [self.hashing.word_order, self.hashing.character_order, self.hashing.bits, self.counted]
+        return {"hashing": np.array(hashing, np.int32), "kept": self.kept, "scales": self.scales}
+
+    @property
+    def size(self) -> int:
+        return len(self.scales)
+
+    def knows(self, word: str) -> bool:
+        return word in self._known or not self._known_pieces.isdisjoint(_pieces_of(word))
+
+    def encode(self, texts: TokenizedTexts) -> Encoded:
+        return self.weigh(self.hashing.counts(texts))
+
+    def weigh(self, chunks: Iterator[csr_array]) -> Encoded:
+        """Scale the counts, then give each text's words, and its characters, unit length."""
+        ids, weights, lengths = [], [], []
+        for counts in chunks:
+            texts = counts.shape[0]
+            rows = self._rows[counts.indices]
+            known = np.flatnonzero(rows)
+            ends = np.searchsorted(known, counts.indptr)
+            rows = rows[known]
+            values = self._scales[rows]
+            if self.counted:
+                values *= 1 + np.log(counts.data[known])
+            group = np.repeat(2 * np.arange(texts), np.diff(ends))
+            if self.hashing.character_order:
+                group += counts.indices[known] >> self.hashing.bits
+            norms = np.sqrt(np.bincount(group, values * values, 2 * texts)).astype(np.float32)
+            ids.append(rows)
+            weights.append(values / np.maximum(norms, 1e-6)[group])
+            lengths.append(np.diff(ends))
+        return Encoded(np.concatenate(ids), offsets_of(np.concatenate(lengths)), np.concatenate(weights))
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        rows = np.zeros(self.hashing.buckets, np.int32)
+        rows[np.unpackbits(self.kept).view(bool)] = np.arange(1, self.size, dtype=np.int32)
+        return rows
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        return self.scales.astype(np.float32)
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+    @cached_property
+    def _known_pieces(self) -> frozenset[str]:
+        if self.hashing.character_order < _PIECE:
+            return frozenset()
+        return frozenset(piece for word in self.words for piece in _pieces_of(word))
+
+
+def _pieces_of(word: str) -> list[str]:
+    return [word[start : start + _PIECE] for start in range(len(word) - _PIECE + 1)]
+
+
+def build_table(
+    texts: TokenizedTexts,
+    labels: np.ndarray,
+    orders: tuple[int, int],
+    weighting: Weighting,
+    min_count: int,
+    max_rows: int,
+) -> tuple[NgramTable, Encoded]:
+    """Choose and scale the n-grams of the training texts. Returns those texts encoded as well."""
+    occurrences = max(len(texts.tokens), 1) * max(orders[0], 3 * orders[1])
+    hashing = Hashing(*orders, bits=int(np.clip(np.log2(occurrences) + 5, 16, 23 if orders[1] else 24)))
+    chunks = list(hashing.counts(texts))
+    frequency = np.zeros(hashing.buckets, np.int32)
+    for counts in chunks:
+        np.add.at(frequency, counts.indices, np.int32(1))
+    kept = np.flatnonzero(frequency >= min(min_count, frequency.max()))
+    if len(kept) > max_rows:
+        kept = np.sort(kept[np.argsort(-frequency[kept], kind="stable")[:max_rows]])
+    scales = np.log((1 + len(texts)) / (1 + frequency[kept])) + 1
+    mask = np.zeros(hashing.buckets, bool)
+    mask[kept] = True
+    if weighting == "naive-bayes":
+        frequency[:] = 0
+        frequency[kept] = np.arange(1, len(kept) + 1)
+        scales = _class_contrast(chunks, frequency, len(kept), labels)
+    words = [word for word, count in zip(texts.words, texts.word_counts(), strict=True) if count >= min_count]
+    scales = np.concatenate([[0], scales]).astype(np.float16)
+    table = NgramTable(words or texts.words, hashing, np.packbits(mask), scales, weighting == "tf-idf")
+    return table, table.weigh(chunks.pop(0) for _ in range(len(chunks)))
+
+
+def _class_contrast(chunks: list[csr_array], row_of: np.ndarray, rows: int, labels: np.ndarray) -> np.ndarray:
+    """How unevenly each n-gram falls on the classes: the spread of its smoothed log share.
+
+    With two classes this is half the size of the log-count ratio of Wang and Manning (2012).
+    """
+    present, labels = np.unique(labels, return_inverse=True)
+    seen = np.ones((rows + 1) * len(present), np.float32)
+    start = 0
+    for counts in chunks:
+        classes = np.repeat(labels[start : start + counts.shape[0]], np.diff(counts.indptr))
+        np.add.at(seen, classes * (rows + 1) + row_of[counts.indices], np.float32(1))
+        start += counts.shape[0]
+    by_class = seen.reshape(len(present), -1)[:, 1:]
+    return np.log(by_class / by_class.sum(1, keepdims=True, dtype=np.float64).astype(np.float32)).std(0)

@@ -1,0 +1,70 @@
+"""`model.json`: what a model is, how it was trained and how well it did."""
+
+from typing import Any, Literal
+
+from trainers.data.tokenizers import TokenizerName
+from trainers.engine.calibration import Blend
+from trainers.engine.metrics import Record, Scores
+from trainers.nets.options import AnyOptions, Sizes
+
+FORMAT = 1
+ScoredOn = Literal["test", "cross-validation", "validation", "training"]
+
+
+class Point(Record):
+    """One point of the curves."""
+
+    stage: str
+    step: int
+    epoch: float
+    loss: float | None = None  # mean training loss since the last point
+    validation_loss: float | None = None
+    validation_accuracy: float | None = None
+
+
+class Trial(Record):
+    """One of the things that a run compared."""
+
+    name: str
+    task: str
+    accuracy: float | None = None  # None if it was not tried
+    examples: int = 0
+    scored_on: ScoredOn = "validation"
+    seconds: float = 0.0
+    outcome: str = ""
+
+
+class MemberCard(Record):
+    name: str
+    network: AnyOptions
+    sizes: Sizes
+    files: dict[str, str]  # words, weights and, for n-grams, table
+
+
+class TaskCard(Record):
+    name: str
+    labels: list[str]
+    heads: dict[str, int]  # the members that answer this task, and with which head
+    blend: Blend
+    train_examples: int
+    scores: Scores | None = None
+    scored_on: ScoredOn = "validation"
+    answers_file: str | None = None  # what it answered on the examples behind `scores`
+
+
+class Card(Record):
+    format: int = FORMAT
+    recipe: str
+    settings: dict[str, Any]
+    tokenizer: TokenizerName
+    max_tokens: int
+    members: list[MemberCard] = []  # noqa: RUF012 (pydantic copies defaults)
+    tasks: list[TaskCard]
+    finished: bool
+    seconds: float
+    data: str
+    data_digest: str
+    remarks: list[str]
+    curves: list[Point]
+    trials: list[Trial]
+    versions: dict[str, str]

@@ -1,0 +1,80 @@
+"""What the loop trains on: one task's examples, encoded for one network."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trainers.data.batches import Encoded, balanced_draws, length_buckets
+from trainers.data.vocabulary import UNKNOWN
+from trainers.engine.inference import logits_of
+from trainers.engine.training import Training
+
+if TYPE_CHECKING:
+    from trainers.nets.network import Network
+
+Batch = tuple[tuple[np.ndarray, ...], np.ndarray]  # the network's inputs, and the right answers
+
+
+@dataclass(frozen=True)
+class Lesson:
+    task: int  # in the data set
+    head: int  # in the network
+    train: Encoded
+    labels: np.ndarray
+    validation: Encoded
+    validation_labels: np.ndarray
+    weight: float = 1.0  # of this task's loss
+    largest_batch: int = 1 << 30
+
+    def epoch(self, training: Training, rng: np.random.Generator) -> list[np.ndarray]:
+        """The rows of each of an epoch's batches."""
+        if training.balanced_steps:
+            return balanced_draws(self.labels, training.balanced_steps, training.batch_size, rng)
+        if self.train.weights is not None and not training.batch_tokens:
+            # Padding is cheap for a bag, and a linear model converges best on truly random batches.
+            return np.array_split(rng.permutation(len(self.train)), -(-len(self.train) // training.batch_size))
+        lengths = self.train.cropped_lengths(training.crop_tokens)
+        return length_buckets(lengths, min(training.batch_size, self.largest_batch), training.batch_tokens, rng)
+
+    def batch(self, rows: np.ndarray, training: Training, rng: np.random.Generator) -> Batch:
+        ids, extent = self.train.padded(rows, training.crop_tokens)
+        if training.word_dropout:
+            hidden = rng.random(ids.shape, np.float32) < training.word_dropout
+            if self.train.weights is None:
+                ids[hidden] = UNKNOWN
+            else:
+                extent *= ~hidden / np.float32(1 - training.word_dropout)
+        return (ids, extent), self.labels[rows]
+
+    def validate(self, network: "Network") -> tuple[np.ndarray, np.ndarray]:
+        """Logits and right answers."""
+        return logits_of(network, self.validation, self.head), self.validation_labels
+
+
+@dataclass(frozen=True)
+class NextWordLesson(Lesson):
+    """Language modelling. `labels` gives the class of each word id: the common words have one each."""
+
+    GUESSES = 16  # for each text and direction; the output layer would cost more than the LSTM otherwise
+    SHORTEST = 12  # tokens; SST's shorter phrases only repeat pieces of its sentences
+
+    def epoch(self, training: Training, rng: np.random.Generator) -> list[np.ndarray]:
+        batches = super().epoch(training, rng)
+        return [rows for rows in batches if self.train.lengths[rows].max() >= self.SHORTEST] or batches
+
+    def batch(self, rows: np.ndarray, training: Training, rng: np.random.Generator) -> Batch:
+        return self._guesses(self.train, rows, training.crop_tokens, rng)
+
+    def validate(self, network: "Network") -> tuple[np.ndarray, np.ndarray]:
+        rows = np.arange(min(len(self.validation), 64))
+        inputs, answers = self._guesses(self.validation, rows, 128, np.random.default_rng(0))
+        return network.answer(inputs, self.head), answers
+
+    def _guesses(self, texts: Encoded, rows: np.ndarray, crop: int, rng: np.random.Generator) -> Batch:
+        ids, lengths = texts.padded(rows, crop)
+        last, text = lengths - 1, np.arange(len(rows))
+        steps = rng.integers(np.maximum(last, 1), size=(min(self.GUESSES, ids.shape[1]), len(rows)), dtype=np.int32)
+        following = ids[text, np.minimum(steps + 1, last)]
+        preceding = ids[text, np.maximum(last - steps - 1, 0)]
+        return (ids, lengths, steps), self.labels[np.concatenate([following, preceding]).ravel()]

@@ -1,0 +1,121 @@
+"""From a data set to what one network trains on: its vocabulary, its starting vectors and its lessons."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from trainers.data import learned_vectors, tokenizers
+from trainers.data.cache import Arrays, cached, digest, pack, unpack
+from trainers.data.dataset import Dataset, Examples, Task
+from trainers.data.ngrams import build_table
+from trainers.data.progress import Progress
+from trainers.data.tokenizers import TOKENIZERS, TokenizedTexts
+from trainers.data.vector_files import read_glove, read_vectors
+from trainers.data.vocabulary import FIRST_WORD, Vocabulary
+from trainers.engine.lessons import Lesson
+from trainers.engine.model_folder import Encoder
+from trainers.engine.recipe import Recipe
+from trainers.errors import UserError
+from trainers.nets.options import Architecture, EmbeddingOptions, NgramOptions, Sizes
+
+
+@dataclass(frozen=True)
+class Prepared:
+    options: Architecture
+    encoder: Encoder
+    sizes: Sizes
+    lessons: list[Lesson]
+    vectors: Arrays | None = None  # `rows` of the embedding, and the `vectors` that they start from
+
+    def only(self, task: int) -> "Prepared":
+        return replace(self, lessons=[lesson for lesson in self.lessons if lesson.task == task])
+
+
+class Preparer:
+    def __init__(self, recipe: Recipe, dataset: Dataset, progress: Progress) -> None:
+        self.recipe, self.dataset, self.progress = recipe, dataset, progress
+        self._tokens: WeakKeyDictionary[Examples, TokenizedTexts] = WeakKeyDictionary()
+
+    def tokens(self, examples: Examples) -> TokenizedTexts:
+        if examples not in self._tokens:
+            self._tokens[examples] = self._tokenize(examples.texts).first(self.recipe.max_tokens)
+        return self._tokens[examples]
+
+    def prepare(self, options: Architecture, tasks: dict[int, Task]) -> Prepared:
+        """`tasks` go by their numbers in the data set, and get a head each."""
+        trains = [self.tokens(task.train) for task in tasks.values()]
+        classes = tuple(len(task.labels) for task in tasks.values())
+        if not any(len(train.tokens) for train in trains):
+            raise UserError("The training texts hold nothing that this recipe can read.")
+        encoder: Encoder
+        vectors = None
+        if isinstance(options, NgramOptions):
+            self.progress("Counting n-grams", 0, 0)
+            (task,) = tasks.values()
+            orders, rows = (options.word_order, options.character_order), options.max_weights // classes[0]
+            encoder, bags = build_table(trains[0], task.train.labels, orders, options.weighting, options.min_count, rows)
+            encoded = [bags]
+        else:
+            learned = isinstance(options, EmbeddingOptions) and options.vectors == "learned"
+            extra = [self.corpus] if learned and self.dataset.corpus else []
+            encoder = Vocabulary.count(trains + extra, options.vocabulary_size, options.min_count)
+            encoded = [encoder.encode(train) for train in trains]
+            if isinstance(options, EmbeddingOptions) and options.vectors != "random":
+                vectors = self._vectors(options, encoder, list(tasks.values()))
+                size = vectors["vectors"].shape[1]  # a file has its own size
+                options = options.model_copy(update={"embedding_size": size})
+        lessons = [
+            Lesson(number, head, train, task.train.labels, encoder.encode(self.tokens(task.validation)), task.validation.labels)
+            for head, ((number, task), train) in enumerate(zip(tasks.items(), encoded, strict=True))
+        ]
+        return Prepared(options, encoder, Sizes(encoder.size, classes), lessons, vectors)
+
+    @cached_property
+    def corpus(self) -> TokenizedTexts:
+        assert self.dataset.corpus
+        return self._tokenize(self.dataset.corpus())
+
+    def _vectors(self, options: EmbeddingOptions, vocabulary: Vocabulary, tasks: list[Task]) -> Arrays:
+        if options.vectors == "glove":
+            found = read_glove(options.embedding_size, vocabulary.words, self.progress)
+        elif options.vectors == "file":
+            if not options.vectors_file:
+                raise UserError("vectors=file needs vectors_file, the path of a GloVe or word2vec text file.")
+            found = read_vectors(Path(options.vectors_file), vocabulary.words, self.progress)
+        else:
+            own = [text for task in tasks for text in task.train.texts]
+            corpus = self.corpus if self.dataset.corpus else self._tokenize(own)
+            words, vectors = self._learn(corpus, options.embedding_size)
+            rows = np.array([vocabulary.ids.get(word, 0) for word in words], int)
+            return {"rows": rows[rows > 0], "vectors": vectors[rows > 0]}
+        return {"rows": found["rows"] + FIRST_WORD, "vectors": found["vectors"]}
+
+    def _learn(self, corpus: TokenizedTexts, size: int) -> tuple[list[str], np.ndarray]:
+        def learn() -> Arrays:
+            words, vectors = learned_vectors.learn_vectors(corpus, size, self.progress)
+            return {"words": pack(words), "vectors": vectors}
+
+        made_from = [_source_of(learned_vectors), size, corpus.tokens, corpus.offsets, *corpus.words]
+        stored = cached("learned", made_from, learn) if self.dataset.public else learn()
+        return unpack(stored["words"]), stored["vectors"]
+
+    def _tokenize(self, texts: list[str]) -> TokenizedTexts:
+        tokenizer = TOKENIZERS[self.recipe.tokenizer]
+        self.progress("Reading the texts", 0, 0)
+        if not self.dataset.public or len(texts) < 1000:
+            return tokenizer.tokenize(texts)
+
+        def tokenize() -> Arrays:
+            made = tokenizer.tokenize(texts)
+            return {"words": pack(made.words), "tokens": made.tokens, "offsets": made.offsets}
+
+        stored = cached("tokens", [_source_of(tokenizers), self.recipe.tokenizer, *texts], tokenize)
+        return TokenizedTexts(unpack(stored["words"]), stored["tokens"], stored["offsets"])
+
+
+def _source_of(module: object) -> str:
+    """The code is part of what a cached result was made from."""
+    return digest([Path(str(getattr(module, "__file__", ""))).read_text(encoding="utf-8")])

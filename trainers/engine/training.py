@@ -1,0 +1,48 @@
+"""The settings of the training loop."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from trainers.nets.options import AnyOptions
+from trainers.settings import Settings
+
+
+class Training(Settings):
+    epochs: int = Field(3, ge=1, le=10_000, description="Passes over the training data.")
+    learning_rate: float = Field(0.001, gt=0, le=1000, description="Size of the first steps.")
+    batch_size: int = Field(64, ge=1, le=4096, description="Texts in a step.")
+    batch_tokens: int = Field(
+        0, ge=0, le=1 << 20, description="Batches of long texts shrink to fit this; 0 for no limit."
+    )
+    crop_tokens: int = Field(
+        0, ge=0, le=10_000, description="Train on this many tokens of a text's opening and end; 0 for all."
+    )
+    balanced_steps: int = Field(
+        0, ge=0, le=1_000_000, description="Make an epoch this many steps that draw each class equally."
+    )
+    loss: Literal["cross-entropy", "squared-hinge"] = Field("cross-entropy", description="What is minimized.")
+    optimizer: Literal["adam", "momentum", "adagrad"] = Field("adam", description="How gradients become steps.")
+    momentum: float = Field(0.9, ge=0, lt=1, description="Share of the last step kept, in momentum and Adam.")
+    epsilon: float = Field(1e-8, gt=0, le=1, description="Gradients below this take smaller steps in Adam.")
+    schedule: Literal["constant", "linear", "staircase"] = Field(
+        "constant", description="How the learning rate falls."
+    )
+    decay_steps: int = Field(1000, ge=1, le=1_000_000, description="Steps on each stair of the staircase.")
+    decay_rate: float = Field(0.9, gt=0, le=1, description="Factor from one stair to the next.")
+    l2: float = Field(0.0, ge=0, le=1, description="L2 penalty on everything but biases.")
+    clip_norm: float = Field(0.0, ge=0, le=1000, description="Largest gradient norm; 0 for no clipping.")
+    word_dropout: float = Field(0.0, ge=0, le=0.9, description="Share of tokens hidden in training.")
+    validate_every: int = Field(0, ge=0, le=1_000_000, description="Steps between validations; 0 for epochs.")
+    keep: Literal["accuracy", "loss", "last"] = Field("accuracy", description="What picks the model kept.")
+    keep_last: int = Field(0, ge=0, le=20, description="Also keep the models of this many last validations.")
+    patience: int = Field(0, ge=0, le=1000, description="Stop after this many validations with no gain.")
+    stop_loss: float = Field(0.0, ge=0, le=10, description="Stop once the training loss stays under this.")
+    stop_epochs: int = Field(30, ge=1, le=1000, description="Epochs in a row under stop_loss.")
+
+
+class Member(Settings):
+    """One network of a model, and how it is trained."""
+
+    network: AnyOptions
+    training: Training

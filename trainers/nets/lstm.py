@@ -1,0 +1,53 @@
+"""LSTM layers on the fused CPU kernel."""
+
+import numpy as np
+from mindspore import Tensor, nn, ops
+
+from trainers.nets.layers import parameter, uniform
+from trainers.nets.steps import backwards, end_to_end, in_chunks, side_by_side, zeros
+
+
+class LSTM(nn.Cell):
+    """One direction, [T * B, inputs] to [T * B, H]. Gates are in the order input, forget, cell, output.
+
+    `nn.LSTM` falls back to a Python loop, 100 times slower, when it is given lengths. Padding on the
+    right cannot affect earlier steps, so this runs over it and leaves pooling to ignore it.
+    """
+
+    CHUNK = 32
+
+    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.hidden = hidden
+        self.kernel = ops.LSTM(inputs, hidden, 1, True, False, 0.0)
+        # The input weights [4H, inputs] then the recurrent ones [4H, H], flat as the kernel takes them.
+        self.weight = parameter(uniform(rng, hidden, 4 * hidden * (inputs + hidden)))
+        self.bias = parameter(np.repeat([0, 1, 0, 0], hidden))  # start by remembering
+
+    def construct(self, rows: Tensor, batch: int) -> Tensor:
+        weights = end_to_end([self.weight, self.bias]).reshape(-1, 1, 1)
+        state = memory = zeros(1, batch, self.hidden)
+        outputs = []
+        # The kernel keeps its workspace for every length that it has seen; in chunks it sees six.
+        for chunk in in_chunks(rows, batch, self.CHUNK):
+            output, state, memory, _, _ = self.kernel(chunk.reshape(-1, batch, rows.shape[1]), state, memory, weights)
+            outputs.append(output)
+        return end_to_end(outputs).reshape(-1, self.hidden)
+
+
+class Bidirectional(nn.Cell):
+    """Two LSTMs. Each one's outputs come in the order in which it read the text."""
+
+    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.rightward = LSTM(inputs, hidden, rng)
+        self.leftward = LSTM(inputs, hidden, rng)
+
+    def construct(self, rows: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        batch = lengths.shape[0]
+        return self.rightward(rows, batch), self.leftward(backwards(rows, lengths), batch)
+
+    def aligned(self, rows: Tensor, lengths: np.ndarray) -> Tensor:
+        """Both directions' outputs at each word, [T * B, 2H]."""
+        rightward, leftward = self.construct(rows, lengths)
+        return side_by_side([rightward, backwards(leftward, lengths)])

@@ -1,0 +1,62 @@
+"""What every architecture has in common."""
+
+from functools import cached_property
+
+import numpy as np
+from mindspore import Parameter, Tensor, nn
+
+from trainers.data.cache import Arrays
+from trainers.nets.layers import Dropout, Embedding, PerTask
+
+
+class Network(nn.Cell):
+    """`network(ids [B, T], lengths [B], task)` gives logits [B, C]. One task is multi-task with one head."""
+
+    batch_tokens = 16_384  # in a batch that is only read, not trained on
+
+    def answer(self, inputs: tuple[np.ndarray, ...], task: int) -> np.ndarray:
+        """Logits with dropout off."""
+        if self.training:
+            self.set_train(False)
+        return self(*inputs, task).asnumpy().copy()
+
+    def weights(self) -> Arrays:
+        return {name: parameter.asnumpy().copy() for name, parameter in self.parameters_and_names()}
+
+    def load(self, weights: Arrays) -> None:
+        for name, parameter in self.parameters_and_names():
+            if weights[name].shape != parameter.shape:
+                raise ValueError(f"{name} has shape {weights[name].shape}, not {parameter.shape}")
+            parameter.set_data(Tensor(weights[name].astype(np.float32)))
+
+    def trainable(self, task: int) -> dict[str, Parameter]:
+        """What a step on `task` may move: the shared weights and its own."""
+        others = {
+            id(parameter)
+            for per_task in self._all(PerTask)
+            for number, cell in enumerate(per_task)
+            if number != task
+            for parameter in cell.get_parameters()
+        }
+        return {
+            name: parameter
+            for name, parameter in self.parameters_and_names()
+            if parameter.requires_grad and id(parameter) not in others
+        }
+
+    def start_from_vectors(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        for embedding in self._all(Embedding):
+            table = embedding.table.asnumpy().copy()
+            table[rows] = vectors
+            embedding.table.set_data(Tensor(table))
+
+    def draw_noise_from(self, rng: np.random.Generator) -> None:
+        for dropout in self._dropouts:
+            dropout.rng = rng
+
+    @cached_property
+    def _dropouts(self) -> list[nn.Cell]:
+        return [dropout for dropout in self._all(Dropout) if dropout.rate]
+
+    def _all(self, kind: type) -> list[nn.Cell]:
+        return [cell for _, cell in self.cells_and_names() if isinstance(cell, kind)]

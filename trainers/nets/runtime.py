@@ -1,0 +1,54 @@
+"""Starts MindSpore, quietly and once, and gives it one thread to live on."""
+
+import os
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from threading import current_thread
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_THREAD = "mindspore"
+_owner = ThreadPoolExecutor(1, _THREAD)
+
+
+@cache
+def start() -> None:
+    os.environ.setdefault("GLOG_v", "3")  # errors only
+    os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import mindspore
+
+    mindspore.set_device("CPU")
+    # Its launch queues spin while they wait, which starves the kernels on a small machine.
+    mindspore.runtime.launch_blocking()
+    mindspore.device_context.cpu.op_tuning.threads_num(usable_cores())
+
+
+def usable_cores() -> int:
+    """A container sees all of its host's cores, but may use only its quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, int(quota) // int(period))
+    with suppress(KeyError, ValueError):
+        cores = min(cores, int(os.environ["CPU_CORES"]))
+    return max(1, min(cores, 8))
+
+
+def on_network_thread(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Run `function` on the one thread that may call MindSpore: calls from several give wrong answers."""
+
+    @wraps(function)
+    def handed_over(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if current_thread().name.startswith(_THREAD):
+            return function(*args, **kwargs)
+        return _owner.submit(function, *args, **kwargs).result()
+
+    return handed_over

@@ -1,0 +1,153 @@
+"""Is a film review positive or negative? Trained on IMDB."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from trainers.data.benchmarks import load_benchmarks
+from trainers.data.dataset import Dataset
+from trainers.data.progress import Progress
+from trainers.data.sources import IMDB, SST, Source
+from trainers.engine.recipe import Recipe, Trainer
+from trainers.engine.training import Member, Training
+from trainers.nets.options import BiLSTMOptions, NgramOptions, TextCNNOptions
+
+
+class ReviewRecipe(Recipe):
+    validation_percent: int = Field(10, ge=1, le=50, description="Share of the films held out for validation.")
+    short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
+
+    def sources(self) -> list[Source]:
+        return [IMDB, SST] if self.short_texts else [IMDB]
+
+    def load_own(self, progress: Progress) -> Dataset:
+        dataset = load_benchmarks(
+            ["imdb", "sst2"] if self.short_texts else ["imdb"],
+            progress,
+            phrases=True,
+            imdb_text=True,
+            validation_percent=self.validation_percent,
+        )
+        reviews, *others = dataset.tasks
+        for phrases in others:  # one head for both; the test set stays IMDB's
+            reviews = replace(
+                reviews, train=reviews.train + phrases.train, validation=reviews.validation + phrases.validation
+            )
+        return replace(dataset, tasks=[reviews])
+
+
+NGRAMS = Member(
+    network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=2),
+    training=Training(epochs=3, learning_rate=0.1, epsilon=1e-4, batch_size=256, batch_tokens=1 << 18, schedule="linear"),
+)
+
+TRAINER = Trainer(
+    "sentiment",
+    (
+        ReviewRecipe(
+            name="sentiment",
+            summary="A BiLSTM on word vectors learned from IMDB, blended with an n-gram model.",
+            seconds=540,
+            max_tokens=1500,
+            short_texts=True,
+            calibrate_by_length=True,
+            members={
+                "bilstm": Member(
+                    network=BiLSTMOptions(vectors="learned", hidden_size=96, embedding_dropout=0.2, dropout=0.3),
+                    training=Training(
+                        epochs=4,
+                        learning_rate=0.003,
+                        schedule="linear",
+                        batch_size=128,
+                        batch_tokens=8192,
+                        crop_tokens=400,
+                        word_dropout=0.05,
+                    ),
+                ),
+                "ngrams": NGRAMS,
+            },
+        ),
+        ReviewRecipe(
+            name="sentiment-quick",
+            summary="A linear model on hashed, naive-Bayes-weighted word 1–3-grams.",
+            seconds=15,
+            max_tokens=3000,
+            validation_percent=4,
+            members={"ngrams": NGRAMS},
+        ),
+        ReviewRecipe(
+            name="sentiment-tutorial",
+            summary="MindSpore's tutorial: a 2-layer BiLSTM of 256 on trainable GloVe.",
+            seconds=2000,
+            max_tokens=500,
+            validation_percent=30,
+            members={
+                "bilstm": Member(
+                    network=BiLSTMOptions(
+                        vectors="glove",
+                        vocabulary_size=400_000,
+                        hidden_size=256,
+                        layers=2,
+                        pooling="final",
+                        single_logit=True,
+                    ),
+                    training=Training(epochs=3, keep="loss"),
+                )
+            },
+        ),
+        ReviewRecipe(
+            name="sentiment-d2l",
+            summary="Dive into Deep Learning: a 2-layer BiLSTM of 100 on frozen GloVe.",
+            seconds=900,
+            max_tokens=500,
+            validation_percent=5,
+            members={
+                "bilstm": Member(
+                    network=BiLSTMOptions(
+                        vectors="glove",
+                        freeze_vectors=True,
+                        vocabulary_size=400_000,
+                        min_count=5,
+                        hidden_size=100,
+                        layers=2,
+                        pooling="ends",
+                    ),
+                    training=Training(epochs=5, learning_rate=0.01),
+                )
+            },
+        ),
+        ReviewRecipe(
+            name="sentiment-textrnn",
+            summary="TextRNN: one BiLSTM layer averaged over time, with L2, decay and clipping.",
+            seconds=200,
+            max_tokens=500,
+            members={
+                "bilstm": Member(
+                    network=BiLSTMOptions(vectors="learned", hidden_size=64, pooling="mean", output_dropout=0.5),
+                    training=Training(
+                        epochs=2,
+                        learning_rate=0.003,
+                        schedule="staircase",
+                        decay_steps=200,
+                        decay_rate=0.7,
+                        l2=1e-6,
+                        clip_norm=5,
+                        validate_every=175,
+                        keep_last=3,
+                    ),
+                )
+            },
+        ),
+        ReviewRecipe(
+            name="sentiment-textcnn",
+            summary="Kim's TextCNN: 100 filters each of widths 3, 4 and 5.",
+            seconds=120,
+            members={
+                "textcnn": Member(
+                    network=TextCNNOptions(vectors="learned", dropout=0.5),
+                    training=Training(epochs=3, learning_rate=0.002, schedule="linear", batch_size=50),
+                )
+            },
+        ),
+    ),
+)

@@ -1,0 +1,64 @@
+"""Which language does a surname's spelling suggest?"""
+
+from trainers.data.dataset import Dataset
+from trainers.data.progress import Progress
+from trainers.data.sources import SURNAMES, Source
+from trainers.data.surnames import load_surnames
+from trainers.engine.recipe import Recipe, Trainer
+from trainers.engine.training import Member, Training
+from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions
+
+
+class SurnameRecipe(Recipe):
+    def sources(self) -> list[Source]:
+        return [SURNAMES]
+
+    def load_own(self, progress: Progress) -> Dataset:
+        return load_surnames(progress)
+
+
+TRAINER = Trainer(
+    "surname",
+    (
+        SurnameRecipe(
+            name="surname",
+            summary="A BiLSTM over letters, blended with a model of letter n-grams.",
+            seconds=60,
+            tokenizer="letters",
+            max_tokens=40,
+            balance=0.3,
+            members={
+                "bilstm": Member(
+                    network=BiLSTMOptions(embedding_size=32, hidden_size=128, embedding_dropout=0.15, dropout=0.4),
+                    training=Training(epochs=18, learning_rate=0.008, schedule="linear", batch_size=128, keep="loss"),
+                ),
+                "ngrams": Member(
+                    network=NgramOptions(word_order=5, min_count=1, max_weights=1_500_000),
+                    training=Training(
+                        epochs=8, learning_rate=0.1, epsilon=1e-4, schedule="linear", batch_size=256, keep="last"
+                    ),
+                ),
+            },
+        ),
+        SurnameRecipe(
+            name="surname-tutorial",
+            summary="The tutorial's plain recurrent network, one name a step for 10,000 steps.",
+            seconds=45,
+            tokenizer="capitalized-letters",
+            max_tokens=40,
+            members={
+                "elman": Member(
+                    network=ElmanOptions(),
+                    training=Training(
+                        epochs=1,
+                        balanced_steps=10_000,
+                        batch_size=1,
+                        optimizer="momentum",
+                        validate_every=500,
+                        keep="last",
+                    ),
+                )
+            },
+        ),
+    ),
+)
