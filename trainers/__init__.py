@@ -1,0 +1,21 @@
+"""TextLab's trainers. `load` opens a model, `train` makes one, and `evaluate` scores one.
+
+Nothing heavy is imported until one of them is asked for.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from trainers.errors import UserError
+
+if TYPE_CHECKING:
+    from trainers.api import evaluate, load, train
+
+__all__ = ["UserError", "evaluate", "load", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(name)
+    from trainers import api
+
+    return getattr(api, name)

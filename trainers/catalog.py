@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from trainers import multitask, sentiment, surname, textcnn
+from trainers import multitask, own_data, sentiment, surname, textcnn
 from trainers.engine.recipe import Recipe
 from trainers.engine.run import Run
 from trainers.errors import UserError
 from trainers.storage import ASSETS
 
-TRAINERS = {module.TRAINER.name: module.TRAINER for module in (sentiment, surname, textcnn, multitask)}
+TRAINERS = {
+    module.TRAINER.name: module.TRAINER for module in (sentiment, surname, textcnn, multitask, own_data)
+}
 RECIPES = {recipe.name: recipe for trainer in TRAINERS.values() for recipe in trainer.recipes}
 SHIPPED = {name: ASSETS / "models" / name for name, trainer in TRAINERS.items() if trainer.shipped}
 

@@ -123,7 +123,9 @@ class MultitaskRecipe(Recipe):
         trained: list[Trained] = []
         for number, task in enumerate(session.dataset.tasks):
             prepared = self._weighted(session.prepare(member, {number: task}))
-            trained.append(session.train(f"{task.name} alone", member, prepared, list(trained) if publish else None))
+            trained.append(
+                session.train(f"{task.name} alone", member, prepared, list(trained) if publish else None)
+            )
         return trained
 
     def _weighted(self, prepared: Prepared) -> Prepared:
@@ -139,7 +141,9 @@ class MultitaskRecipe(Recipe):
 
     def _pretrain(self, session: "Session", prepared: Prepared) -> Arrays:
         """The embedding and shared layer of a language model on the tasks' training texts."""
-        counts = sum(np.bincount(lesson.train.ids, minlength=prepared.sizes.inputs) for lesson in prepared.lessons)
+        counts = sum(
+            np.bincount(lesson.train.ids, minlength=prepared.sizes.inputs) for lesson in prepared.lessons
+        )
         classes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _GUESSED_WORDS - 1)
         lessons = [
             NextWordLesson(lesson.task, 0, lesson.train, classes, lesson.validation, classes)
@@ -147,20 +151,34 @@ class MultitaskRecipe(Recipe):
         ]
         options = LanguageModelOptions(**prepared.options.model_dump())
         sizes = Sizes(prepared.sizes.inputs, (_GUESSED_WORDS,))
-        member = self._trained_with(epochs=self.language_model_epochs, keep="last", batch_size=64, word_dropout=0)
-        model = session.train("language model", member, replace(prepared, options=options, sizes=sizes, lessons=lessons))
-        return {name: values for name, values in model.weights.items() if name.startswith(("embedding.", "shared."))}
+        member = self._trained_with(
+            epochs=self.language_model_epochs, keep="last", batch_size=64, word_dropout=0
+        )
+        model = session.train(
+            "language model", member, replace(prepared, options=options, sizes=sizes, lessons=lessons)
+        )
+        return {
+            name: values
+            for name, values in model.weights.items()
+            if name.startswith(("embedding.", "shared."))
+        }
 
-    def _fine_tune(self, session: "Session", prepared: Prepared, joint: Trained) -> tuple[list[Trained], list[Trained]]:
+    def _fine_tune(
+        self, session: "Session", prepared: Prepared, joint: Trained
+    ) -> tuple[list[Trained], list[Trained]]:
         """A tuned copy for each task, and the members to keep: a copy only where it validates better."""
         member = self._trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
         # With the word vectors left alone, the copies share one stored table.
         prepared = replace(prepared, options=prepared.options.model_copy(update={"freeze_vectors": True}))
         copies, better = [], []
         for number, task in enumerate(session.dataset.tasks):
-            copy = session.train(f"{task.name} fine-tuned", member, prepared.only(number), start=joint.weights)
+            copy = session.train(
+                f"{task.name} fine-tuned", member, prepared.only(number), start=joint.weights
+            )
             copies.append(copy)
-            tuned, untuned = ((m.logits[number].argmax(1) == task.validation.labels).sum() for m in (copy, joint))
+            tuned, untuned = (
+                (m.logits[number].argmax(1) == task.validation.labels).sum() for m in (copy, joint)
+            )
             if tuned > untuned:
                 better.append(copy)
         rest = [task for task in joint.heads if not any(task in copy.heads for copy in better)]
@@ -170,13 +188,25 @@ class MultitaskRecipe(Recipe):
         return self.member.model_copy(update={"training": self.member.training.model_copy(update=changes)})
 
 
-def _recipe(name: str, summary: str, seconds: float, scheme: type[PeepholeOptions], **fields: object) -> Recipe:
-    network = scheme(vectors="learned", hidden_size=64, embedding_dropout=0.15, dropout=0.2, vocabulary_size=25_000)
+def _recipe(
+    name: str, summary: str, seconds: float, scheme: type[PeepholeOptions], **fields: object
+) -> Recipe:
+    network = scheme(
+        vectors="learned", hidden_size=64, embedding_dropout=0.15, dropout=0.2, vocabulary_size=25_000
+    )
     training = Training(
-        epochs=2, learning_rate=0.005, schedule="linear", batch_size=256, batch_tokens=1 << 15, crop_tokens=240, clip_norm=5
+        epochs=2,
+        learning_rate=0.005,
+        schedule="linear",
+        batch_size=256,
+        batch_tokens=1 << 15,
+        crop_tokens=240,
+        clip_norm=5,
     )
     members = {"lstm": {"network": network, "training": training}}
-    return MultitaskRecipe.model_validate(dict(name=name, summary=summary, seconds=seconds, members=members, **fields))
+    return MultitaskRecipe.model_validate(
+        dict(name=name, summary=summary, seconds=seconds, members=members, **fields)
+    )
 
 
 TRAINER = Trainer(
@@ -190,9 +220,15 @@ TRAINER = Trainer(
             language_model_epochs=1,
             fine_tune_epochs=1,
         ),
-        _recipe("multitask-single", "The baseline: one LSTM for each task, nothing shared.", 300, SingleOptions),
         _recipe(
-            "multitask-uniform", "Model I: one LSTM for all tasks, then fine-tuning.", 500, UniformOptions, fine_tune_epochs=1
+            "multitask-single", "The baseline: one LSTM for each task, nothing shared.", 300, SingleOptions
+        ),
+        _recipe(
+            "multitask-uniform",
+            "Model I: one LSTM for all tasks, then fine-tuning.",
+            500,
+            UniformOptions,
+            fine_tune_epochs=1,
         ),
         _recipe(
             "multitask-coupled",
@@ -201,6 +237,8 @@ TRAINER = Trainer(
             CoupledOptions,
             tasks=("sst1", "sst2"),
         ),
-        _recipe("multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 500, SharedOptions),
+        _recipe(
+            "multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 500, SharedOptions
+        ),
     ),
 )

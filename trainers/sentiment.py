@@ -14,7 +14,9 @@ from trainers.nets.options import BiLSTMOptions, NgramOptions, TextCNNOptions
 
 
 class ReviewRecipe(Recipe):
-    validation_percent: int = Field(10, ge=1, le=50, description="Share of the films held out for validation.")
+    validation_percent: int = Field(
+        10, ge=1, le=50, description="Share of the films held out for validation."
+    )
     short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
 
     def sources(self) -> list[Source]:
@@ -31,14 +33,18 @@ class ReviewRecipe(Recipe):
         reviews, *others = dataset.tasks
         for phrases in others:  # one head for both; the test set stays IMDB's
             reviews = replace(
-                reviews, train=reviews.train + phrases.train, validation=reviews.validation + phrases.validation
+                reviews,
+                train=reviews.train + phrases.train,
+                validation=reviews.validation + phrases.validation,
             )
         return replace(dataset, tasks=[reviews])
 
 
 NGRAMS = Member(
     network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=2),
-    training=Training(epochs=3, learning_rate=0.1, epsilon=1e-4, batch_size=256, batch_tokens=1 << 18, schedule="linear"),
+    training=Training(
+        epochs=3, learning_rate=0.1, epsilon=1e-4, batch_size=256, batch_tokens=1 << 18, schedule="linear"
+    ),
 )
 
 TRAINER = Trainer(
@@ -53,7 +59,9 @@ TRAINER = Trainer(
             calibrate_by_length=True,
             members={
                 "bilstm": Member(
-                    network=BiLSTMOptions(vectors="learned", hidden_size=96, embedding_dropout=0.2, dropout=0.3),
+                    network=BiLSTMOptions(
+                        vectors="learned", hidden_size=96, embedding_dropout=0.2, dropout=0.3
+                    ),
                     training=Training(
                         epochs=4,
                         learning_rate=0.003,
@@ -90,6 +98,7 @@ TRAINER = Trainer(
                         layers=2,
                         pooling="final",
                         single_logit=True,
+                        memory_span=200,
                     ),
                     training=Training(epochs=3, keep="loss"),
                 )
@@ -111,6 +120,7 @@ TRAINER = Trainer(
                         hidden_size=100,
                         layers=2,
                         pooling="ends",
+                        memory_span=200,
                     ),
                     training=Training(epochs=5, learning_rate=0.01),
                 )
@@ -123,7 +133,9 @@ TRAINER = Trainer(
             max_tokens=500,
             members={
                 "bilstm": Member(
-                    network=BiLSTMOptions(vectors="learned", hidden_size=64, pooling="mean", output_dropout=0.5),
+                    network=BiLSTMOptions(
+                        vectors="learned", hidden_size=64, pooling="mean", output_dropout=0.5
+                    ),
                     training=Training(
                         epochs=2,
                         learning_rate=0.003,

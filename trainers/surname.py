@@ -26,16 +26,26 @@ TRAINER = Trainer(
             seconds=60,
             tokenizer="letters",
             max_tokens=40,
-            balance=0.3,
+            balance=0.5,
             members={
                 "bilstm": Member(
-                    network=BiLSTMOptions(embedding_size=32, hidden_size=128, embedding_dropout=0.15, dropout=0.4),
-                    training=Training(epochs=18, learning_rate=0.008, schedule="linear", batch_size=128, keep="loss"),
+                    network=BiLSTMOptions(
+                        embedding_size=32, hidden_size=96, embedding_dropout=0.1, dropout=0.3
+                    ),
+                    training=Training(
+                        epochs=11, learning_rate=0.012, schedule="linear", batch_size=128, keep="loss"
+                    ),
                 ),
                 "ngrams": Member(
                     network=NgramOptions(word_order=5, min_count=1, max_weights=1_500_000),
                     training=Training(
-                        epochs=8, learning_rate=0.1, epsilon=1e-4, schedule="linear", batch_size=256, keep="last"
+                        epochs=14,
+                        word_dropout=0.2,
+                        learning_rate=0.1,
+                        epsilon=1e-4,
+                        schedule="linear",
+                        batch_size=256,
+                        keep="last",
                     ),
                 ),
             },

@@ -63,7 +63,9 @@ class SentenceRecipe(Recipe):
         return load_benchmarks([self.benchmark], progress, self.phrases, self.imdb_text)
 
 
-def _full_size(benchmark: Benchmark, title: str, epochs: int, batch_size: int, seconds: float) -> SentenceRecipe:
+def _full_size(
+    benchmark: Benchmark, title: str, epochs: int, batch_size: int, seconds: float
+) -> SentenceRecipe:
     member = Member(
         network=TextCNNOptions(vectors="learned", dropout=0.5),
         training=Training(

@@ -12,7 +12,13 @@ from trainers.data.sentences import sentence_key
 
 Benchmark = Literal["sst1", "sst2", "subj", "imdb", "mr"]
 
-SOURCES = {"sst1": sources.SST, "sst2": sources.SST, "subj": sources.SUBJ, "imdb": sources.IMDB, "mr": sources.MR}
+SOURCES = {
+    "sst1": sources.SST,
+    "sst2": sources.SST,
+    "subj": sources.SUBJ,
+    "imdb": sources.IMDB,
+    "mr": sources.MR,
+}
 _CREDITS = {
     "sst1": sentences.SST_CREDIT,
     "sst2": sentences.SST_CREDIT,
@@ -23,7 +29,11 @@ _CREDITS = {
 
 
 def load_benchmarks(
-    names: Sequence[Benchmark], progress: Progress, phrases: bool, imdb_text: bool, validation_percent: int = 10
+    names: Sequence[Benchmark],
+    progress: Progress,
+    phrases: bool,
+    imdb_text: bool,
+    validation_percent: int = 10,
 ) -> Dataset:
     """With `phrases`, SST trains on every labelled phrase. With `imdb_text`, vectors are learned from IMDB.
 

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from trainers.data.cache import digest
+from trainers.data.tables import Notice
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,9 @@ class Task:
     test: Examples = NO_EXAMPLES
     given_test: bool = True  # False where the test rows were held out here, and could be dealt again
 
+    def everything(self) -> Examples:
+        return self.train + self.validation + self.test
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -50,6 +54,8 @@ class Dataset:
     remarks: tuple[str, ...] = ()  # what was dropped or merged, and why
     # Unlabelled text to learn word vectors from; without it they come from the training texts.
     corpus: Callable[[], list[str]] | None = None
+    columns: tuple[str, str] = ("", "")  # of text and label, for a table
+    notices: tuple[Notice, ...] = ()  # for a table, every row that the remarks speak of
     public: bool = True  # only public text goes into the shared cache
 
     def digest(self) -> str:

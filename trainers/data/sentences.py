@@ -70,10 +70,14 @@ def _split_in_tenths(name: str, labels: list[str], lines_by_label: list[list[str
         pairs += [(line.strip(), label) for line in ordered]
         tenths += [10 * rank // len(ordered) for rank in range(len(ordered))]
     examples, tenth = Examples.of(pairs), np.array(tenths)
-    return Task(name, labels, examples.where(tenth > 1), examples.where(tenth == 1), examples.where(tenth == 0))
+    return Task(
+        name, labels, examples.where(tenth > 1), examples.where(tenth == 1), examples.where(tenth == 0)
+    )
 
 
-def _lines(source: Source, encoding: str, expected: dict[str, int], progress: Progress) -> dict[str, list[str]]:
+def _lines(
+    source: Source, encoding: str, expected: dict[str, int], progress: Progress
+) -> dict[str, list[str]]:
     path = fetch(source, progress)
     files = {name.rpartition("/")[2]: content for name, content in contents(path, source)}
     lines = {name: files[name].decode(encoding, "replace").strip().split("\n") for name in expected}

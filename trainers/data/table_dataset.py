@@ -6,19 +6,22 @@ import numpy as np
 
 from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples, Task
 from trainers.data.splits import hold_out, text_key
-from trainers.data.tables import LabelledRows, check_trainable, label_key, open_table, read_labelled
+from trainers.data.tables import LabelledRows, Table, check_trainable, label_key, open_table, read_labelled
 from trainers.errors import UserError
 
 MOST_HELD_OUT = 10_000  # more rows than this would hardly narrow a score's interval
 
 
-def load_tables(data: Path, test_data: Path | None, text_column: str, label_column: str, seed: int) -> Dataset:
+def load_tables(
+    data: Path, test_data: Path | None, text_column: str, label_column: str, seed: int
+) -> Dataset:
     rows = read_labelled(open_table(data), text_column, label_column)
     check_trainable(rows)
     examples, test = Examples(rows.texts, rows.labels), NO_EXAMPLES
     remarks = [f"Text column “{rows.text_column}”, label column “{rows.label_column}”.", *summarize(rows)]
+    columns = rows.text_column, rows.label_column
     if test_data:
-        test = read_for_scoring(test_data, rows.label_names, rows.text_column, rows.label_column)
+        test = match_labels(read_for_scoring(test_data, ("", ""), columns), rows.label_names, test_data.name)
     elif rows.is_test is not None:
         examples, test = examples.where(~rows.is_test), examples.where(rows.is_test)
     if len(test):
@@ -28,8 +31,17 @@ def load_tables(data: Path, test_data: Path | None, text_column: str, label_colu
     else:
         examples, test = hold_out(examples, max(6, len(examples) // MOST_HELD_OUT), seed)
     train, validation = hold_out(examples, max(8, len(examples) // MOST_HELD_OUT), seed)
-    task = Task(data.name, rows.label_names, train, validation, test, given_test=bool(test_data) or rows.is_test is not None)
-    return Dataset([task], data.name, tuple(remarks), public=False)
+    task = Task(
+        data.name,
+        rows.label_names,
+        train,
+        validation,
+        test,
+        given_test=bool(test_data) or rows.is_test is not None,
+    )
+    return Dataset(
+        [task], data.name, tuple(remarks), columns=columns, notices=tuple(rows.notices), public=False
+    )
 
 
 def summarize(rows: LabelledRows) -> list[str]:
@@ -39,18 +51,26 @@ def summarize(rows: LabelledRows) -> list[str]:
         lines.setdefault((notice.action, notice.reason), []).append(notice.line)
     sentences = []
     for (action, reason), numbers in list(lines.items())[:50]:
-        listed = ", ".join(map(str, numbers[:10])) + (f" and {len(numbers) - 10:,} more" * (len(numbers) > 10))
+        listed = ", ".join(map(str, numbers[:10])) + (
+            f" and {len(numbers) - 10:,} more" * (len(numbers) > 10)
+        )
         place = f" line{'s' * (len(numbers) > 1)} {listed}" if numbers[0] else ""
         sentences.append(f"{action.capitalize()}{place}: {reason.rstrip('.')}.")
     return sentences + [f"There are {len(lines) - 50:,} more such notices."] * (len(lines) > 50)
 
 
-def read_for_scoring(path: Path, labels: list[str], text_column: str = "", label_column: str = "") -> Examples:
-    """A labelled table, with its labels numbered as in `labels`. The columns are guessed if it has none so named."""
-    table = open_table(path)
+def column_to_use(table: Table, wanted: str, trained_on: str) -> str:
+    """The column asked for; else the one that a model trained on, if this table has it; else "", to guess."""
     names = {name.casefold() for name in table.columns if table.has_header}
-    columns = [name if name.casefold() in names else "" for name in (text_column, label_column)]
-    return match_labels(read_labelled(table, *columns), labels, path.name)
+    return wanted or (trained_on if trained_on.casefold() in names else "")
+
+
+def read_for_scoring(path: Path, wanted: tuple[str, str], trained_on: tuple[str, str]) -> LabelledRows:
+    """Each pair of columns is the text's, then the label's."""
+    table = open_table(path)
+    return read_labelled(
+        table, *(column_to_use(table, *pair) for pair in zip(wanted, trained_on, strict=True))
+    )
 
 
 def match_labels(rows: LabelledRows, labels: list[str], filename: str) -> Examples:

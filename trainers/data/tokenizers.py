@@ -55,7 +55,9 @@ class TokenizedTexts:
         if self.lengths.max(initial=0) <= limit:
             return self
         kept = np.minimum(self.lengths, limit)
-        keep = np.repeat(np.tile([True, False], len(self)), np.column_stack([kept, self.lengths - kept]).ravel())
+        keep = np.repeat(
+            np.tile([True, False], len(self)), np.column_stack([kept, self.lengths - kept]).ravel()
+        )
         return TokenizedTexts(self.words, self.tokens[keep], offsets_of(kept))
 
     def expand(self, parts: "TokenizedTexts") -> "TokenizedTexts":

@@ -18,7 +18,9 @@ GLOVE_SIZES = (50, 100, 200, 300)
 
 
 def find_glove(size: int) -> Path | None:
-    unpacked = [folder / inner / _glove_name(size) for folder in search_folders() for inner in ("", "glove.6B")]
+    unpacked = [
+        folder / inner / _glove_name(size) for folder in search_folders() for inner in ("", "glove.6B")
+    ]
     return next((path for path in unpacked if path.is_file()), None) or find(GLOVE)
 
 

@@ -23,7 +23,11 @@ class Blend(Record):
 
 
 def fit_blend(
-    members: dict[str, np.ndarray], lengths: np.ndarray, actual: np.ndarray, offsets: np.ndarray, by_length: bool
+    members: dict[str, np.ndarray],
+    lengths: np.ndarray,
+    actual: np.ndarray,
+    offsets: np.ndarray,
+    by_length: bool,
 ) -> Blend:
     """Minimize the log loss by Newton's method. It is convex, and has one or two weights for each member."""
     kept = slice(None, None, 1 + len(actual) * len(offsets) // _MOST_VALUES)

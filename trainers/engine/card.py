@@ -64,6 +64,7 @@ class Card(Record):
     seconds: float
     data: str
     data_digest: str
+    columns: tuple[str, str] = ("", "")  # of text and label, for a model trained on a table
     remarks: list[str]
     curves: list[Point]
     trials: list[Trial]

@@ -68,7 +68,9 @@ class Classifier:
         for task in self.card.tasks:
             if name is None or task.name.replace("-", "").casefold() == name.replace("-", "").casefold():
                 return task
-        raise UserError(f"This model has no task {name}; it has {', '.join(t.name for t in self.card.tasks)}.")
+        raise UserError(
+            f"This model has no task {name}; it has {', '.join(t.name for t in self.card.tasks)}."
+        )
 
     def predict(self, texts: str | Sequence[str], task: str | None = None) -> list[Prediction]:
         texts = [texts] if isinstance(texts, str) else list(texts)
@@ -77,7 +79,9 @@ class Classifier:
             Prediction(text, labels[row.argmax()], dict(zip(labels, row.tolist(), strict=True)), note)
             if judged
             else Prediction(text, None, {}, note)
-            for text, row, judged, note in zip(texts, answers.probabilities, answers.judged, answers.notes, strict=True)
+            for text, row, judged, note in zip(
+                texts, answers.probabilities, answers.judged, answers.notes, strict=True
+            )
         ]
 
     def answer(self, texts: Sequence[str], task: str | None = None, progress: Progress = silent) -> Answers:

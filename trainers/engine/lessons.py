@@ -33,9 +33,13 @@ class Lesson:
             return balanced_draws(self.labels, training.balanced_steps, training.batch_size, rng)
         if self.train.weights is not None and not training.batch_tokens:
             # Padding is cheap for a bag, and a linear model converges best on truly random batches.
-            return np.array_split(rng.permutation(len(self.train)), -(-len(self.train) // training.batch_size))
+            return np.array_split(
+                rng.permutation(len(self.train)), -(-len(self.train) // training.batch_size)
+            )
         lengths = self.train.cropped_lengths(training.crop_tokens)
-        return length_buckets(lengths, min(training.batch_size, self.largest_batch), training.batch_tokens, rng)
+        return length_buckets(
+            lengths, min(training.batch_size, self.largest_batch), training.batch_tokens, rng
+        )
 
     def batch(self, rows: np.ndarray, training: Training, rng: np.random.Generator) -> Batch:
         ids, extent = self.train.padded(rows, training.crop_tokens)
@@ -74,7 +78,9 @@ class NextWordLesson(Lesson):
     def _guesses(self, texts: Encoded, rows: np.ndarray, crop: int, rng: np.random.Generator) -> Batch:
         ids, lengths = texts.padded(rows, crop)
         last, text = lengths - 1, np.arange(len(rows))
-        steps = rng.integers(np.maximum(last, 1), size=(min(self.GUESSES, ids.shape[1]), len(rows)), dtype=np.int32)
+        steps = rng.integers(
+            np.maximum(last, 1), size=(min(self.GUESSES, ids.shape[1]), len(rows)), dtype=np.int32
+        )
         following = ids[text, np.minimum(steps + 1, last)]
         preceding = ids[text, np.maximum(last - steps - 1, 0)]
         return (ids, lengths, steps), self.labels[np.concatenate([following, preceding]).ravel()]

@@ -49,7 +49,13 @@ class Loop:
     def __init__(
         self, stage: str, network: Network, lessons: list[Lesson], training: Training, seed: list[int]
     ) -> None:
-        self.stage, self.network, self.lessons, self.training, self.seed = stage, network, lessons, training, seed
+        self.stage, self.network, self.lessons, self.training, self.seed = (
+            stage,
+            network,
+            lessons,
+            training,
+            seed,
+        )
         self.optimizer = Optimizer(training)
         self.position = Position()
         self.best: Snapshot | None = None
@@ -65,7 +71,9 @@ class Loop:
         while not at.finished:
             # Randomness is a function of the seed and the position, so a resumed run repeats it.
             rng = np.random.default_rng([*self.seed, 1, at.epoch])
-            batches = [(n, rows) for n, lesson in enumerate(self.lessons) for rows in lesson.epoch(training, rng)]
+            batches = [
+                (n, rows) for n, lesson in enumerate(self.lessons) for rows in lesson.epoch(training, rng)
+            ]
             steps_per_point = max(1, min(100, len(batches) * training.epochs // 100))
             for index in rng.permutation(len(batches))[at.batch :]:
                 loss = self._step(*batches[index])
@@ -119,12 +127,12 @@ class Loop:
     def snapshot(self) -> tuple[Snapshot, float | None, float | None]:
         """The present weights, with their mean validation loss and accuracy if there is validation data."""
         weights = self.network.weights()
-        if not all(-LARGEST_WEIGHT < values.min() <= values.max() < LARGEST_WEIGHT for values in weights.values()):
+        if not all(
+            -LARGEST_WEIGHT < values.min() <= values.max() < LARGEST_WEIGHT for values in weights.values()
+        ):
             raise self._diverged()
         results = {
-            lesson.task: lesson.validate(self.network)
-            for lesson in self.lessons
-            if len(lesson.validation)
+            lesson.task: lesson.validate(self.network) for lesson in self.lessons if len(lesson.validation)
         }
         snapshot = Snapshot(weights, {task: logits for task, (logits, _) in results.items()})
         if not results:
@@ -151,7 +159,9 @@ class Loop:
         at = self.position
         loss = at.recent_loss / at.recent_steps if at.recent_steps else None
         at.recent_loss, at.recent_steps = 0.0, 0
-        return Point(stage=self.stage, step=at.step, epoch=round(at.fraction * self.training.epochs, 3), loss=loss)
+        return Point(
+            stage=self.stage, step=at.step, epoch=round(at.fraction * self.training.epochs, 3), loss=loss
+        )
 
     def _diverged(self) -> UserError:
         return UserError(
@@ -165,7 +175,9 @@ class Loop:
             groups |= {"weights": self.network.weights(), "optimizer": self.optimizer.state()}
         if self.best:
             groups |= {"best": self.best.weights, "logits": {str(k): v for k, v in self.best.logits.items()}}
-        arrays = {f"{group}:{name}": values for group, named in groups.items() for name, values in named.items()}
+        arrays = {
+            f"{group}:{name}": values for group, named in groups.items() for name, values in named.items()
+        }
         return arrays, asdict(self.position)
 
     def restore(self, arrays: Arrays, position: dict) -> None:

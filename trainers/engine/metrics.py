@@ -43,7 +43,9 @@ class Scores(Record):
 
 def score(probabilities: np.ndarray, actual: np.ndarray, labels: list[str]) -> Scores:
     predicted, classes = probabilities.argmax(1), len(labels)
-    matrix = np.bincount(actual.astype(int) * classes + predicted, minlength=classes**2).reshape(classes, classes)
+    matrix = np.bincount(actual.astype(int) * classes + predicted, minlength=classes**2).reshape(
+        classes, classes
+    )
     right, examples, guesses = matrix.diagonal(), matrix.sum(1), matrix.sum(0)
     f1 = 2 * right / np.maximum(examples + guesses, 1)
     precision, recall = right / np.maximum(guesses, 1), right / np.maximum(examples, 1)
@@ -54,7 +56,9 @@ def score(probabilities: np.ndarray, actual: np.ndarray, labels: list[str]) -> S
         macro_f1=f1[examples + guesses > 0].mean(),
         calibration_error=calibration_error(probabilities.max(1), predicted == actual),
         classes=[
-            ClassScores(label=label, precision=precision[n], recall=recall[n], f1=f1[n], examples=int(examples[n]))
+            ClassScores(
+                label=label, precision=precision[n], recall=recall[n], f1=f1[n], examples=int(examples[n])
+            )
             for n, label in enumerate(labels)
         ],
         confusion=[(row, column, int(matrix[row, column])) for row, column in np.argwhere(matrix).tolist()],

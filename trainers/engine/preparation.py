@@ -56,7 +56,9 @@ class Preparer:
             self.progress("Counting n-grams", 0, 0)
             (task,) = tasks.values()
             orders, rows = (options.word_order, options.character_order), options.max_weights // classes[0]
-            encoder, bags = build_table(trains[0], task.train.labels, orders, options.weighting, options.min_count, rows)
+            encoder, bags = build_table(
+                trains[0], task.train.labels, orders, options.weighting, options.min_count, rows
+            )
             encoded = [bags]
         else:
             learned = isinstance(options, EmbeddingOptions) and options.vectors == "learned"
@@ -68,7 +70,14 @@ class Preparer:
                 size = vectors["vectors"].shape[1]  # a file has its own size
                 options = options.model_copy(update={"embedding_size": size})
         lessons = [
-            Lesson(number, head, train, task.train.labels, encoder.encode(self.tokens(task.validation)), task.validation.labels)
+            Lesson(
+                number,
+                head,
+                train,
+                task.train.labels,
+                encoder.encode(self.tokens(task.validation)),
+                task.validation.labels,
+            )
             for head, ((number, task), train) in enumerate(zip(tasks.items(), encoded, strict=True))
         ]
         return Prepared(options, encoder, Sizes(encoder.size, classes), lessons, vectors)

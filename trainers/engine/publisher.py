@@ -32,14 +32,18 @@ class Publisher:
     def __init__(self, preparer: Preparer, monitor: Monitor) -> None:
         self.preparer, self.monitor = preparer, monitor
         self.recipe, self.dataset, self.run = preparer.recipe, preparer.dataset, monitor.run
+        self.validation = [task.validation for task in self.dataset.tasks]  # what members' logits are on
         self.trials: list[Trial] = []
         self.remarks = list(self.dataset.remarks)
 
-    def blend(self, task: int, logits: dict[str, np.ndarray], examples: Examples) -> Blend:
-        """Fitted to the members' `logits` on held-out `examples`."""
+    def offsets(self, task: int) -> np.ndarray:
         spec = self.dataset.tasks[task]
         log_prior = np.log(np.bincount(spec.train.labels, minlength=len(spec.labels)) + 1.0)
-        offsets = self.recipe.balance * (log_prior.mean() - log_prior)
+        return self.recipe.balance * (log_prior.mean() - log_prior)
+
+    def blend(self, task: int, logits: dict[str, np.ndarray], examples: Examples) -> Blend:
+        """Fitted to the members' `logits` on held-out `examples`."""
+        offsets = self.offsets(task)
         if not len(examples):
             return Blend(weights=dict.fromkeys(logits, (1 / len(logits),) * 2), offsets=offsets.tolist())
         lengths = self.preparer.tokens(examples).lengths
@@ -48,7 +52,7 @@ class Publisher:
     def task_card(self, number: int, members: list[Trained], held_out: Examples | None = None) -> TaskCard:
         """Calibrated on, and scored by, the members' validation logits."""
         task = self.dataset.tasks[number]
-        held_out = task.validation if held_out is None else held_out
+        held_out = self.validation[number] if held_out is None else held_out
         members = [member for member in members if number in member.heads]
         logits = {member.name: member.logits.get(number, np.zeros(0)) for member in members}
         blend = self.blend(number, logits, held_out)
@@ -58,26 +62,39 @@ class Publisher:
             scores = score(np.exp(log_softmax(mixed)), held_out.labels, task.labels)
         heads = {member.name: member.heads[number] for member in members}
         return TaskCard(
-            name=task.name, labels=task.labels, heads=heads, blend=blend, train_examples=len(task.train), scores=scores
+            name=task.name,
+            labels=task.labels,
+            heads=heads,
+            blend=blend,
+            train_examples=len(task.train),
+            scores=scores,
         )
 
     def task_cards(self, members: list[Trained]) -> list[TaskCard]:
-        return [self.task_card(n, members) for n in sorted({task for member in members for task in member.heads})]
+        return [
+            self.task_card(n, members) for n in sorted({task for member in members for task in member.heads})
+        ]
 
     def test(self, card: TaskCard, members: list[Trained]) -> tuple[np.ndarray, Examples, ScoredOn]:
         """The probabilities on a task's test split, from the weights as they will be stored."""
         task = next(task for task in self.dataset.tasks if task.name == card.name)
         examples, scored_on = (task.test, "test") if len(task.test) else (task.train, "training")
         stored = [
-            replace(member, weights={name: values.astype(np.float16) for name, values in member.weights.items()})
+            replace(
+                member, weights={name: values.astype(np.float16) for name, values in member.weights.items()}
+            )
             for member in members
             if member.name in card.heads
         ]
         classifier = Classifier(self._card([card], finished=False), list(stored))
-        log_probabilities = classifier.log_probabilities(self.preparer.tokens(examples), None, self.monitor.progress)
+        log_probabilities = classifier.log_probabilities(
+            self.preparer.tokens(examples), None, self.monitor.progress
+        )
         return np.exp(log_probabilities), examples, scored_on  # type: ignore[return-value]
 
-    def scored(self, card: TaskCard, probabilities: np.ndarray, examples: Examples, scored_on: ScoredOn) -> TaskCard:
+    def scored(
+        self, card: TaskCard, probabilities: np.ndarray, examples: Examples, scored_on: ScoredOn
+    ) -> TaskCard:
         answers = {
             "actual": examples.labels.astype(np.int16),
             "predicted": probabilities.argmax(1).astype(np.int16),
@@ -92,7 +109,11 @@ class Publisher:
         )
 
     def publish(
-        self, members: list[Trained], tasks: list[TaskCard], finished: bool = False, folder: Path | None = None
+        self,
+        members: list[Trained],
+        tasks: list[TaskCard],
+        finished: bool = False,
+        folder: Path | None = None,
     ) -> None:
         used = [member for member in members if any(member.name in task.heads for task in tasks)]
         save_model(folder or self.run.folder, self._card(tasks, finished), list(used))
@@ -112,10 +133,12 @@ class Publisher:
             seconds=round(self.monitor.seconds, 1),
             data=self.dataset.credit,
             data_digest=self.data_digest,
+            columns=self.dataset.columns,
             remarks=self.remarks,
             curves=self.run.history()[0],
             trials=self.trials,
-            versions={"python": platform.python_version()} | {name: version(name) for name in ("mindspore", "numpy")},
+            versions={"python": platform.python_version()}
+            | {name: version(name) for name in ("mindspore", "numpy")},
         )
 
     @cached_property

@@ -10,12 +10,15 @@ from pydantic import Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from trainers.data.dataset import Dataset
+from trainers.data.download import find
 from trainers.data.progress import Progress
-from trainers.data.sources import Source
+from trainers.data.sources import GLOVE, Source
 from trainers.data.table_dataset import load_tables
 from trainers.data.tokenizers import TokenizerName
+from trainers.data.vector_files import find_glove
 from trainers.engine.training import Member
 from trainers.errors import UserError
+from trainers.nets.options import EmbeddingOptions
 from trainers.settings import Settings
 
 if TYPE_CHECKING:
@@ -35,6 +38,11 @@ class Setting:
     @property
     def help(self) -> str:
         return self.field.description or ""
+
+    @property
+    def text(self) -> str:
+        """The value as it would be typed."""
+        return ",".join(map(str, self.value)) if isinstance(self.value, tuple) else str(self.value)
 
     @property
     def is_path(self) -> bool:
@@ -72,6 +80,19 @@ class Recipe(Settings):
     def sources(self) -> list[Source]:
         """The downloads that the recipe's own data comes from."""
         return []
+
+    def downloads(self) -> list[Source]:
+        return ([] if self.data_file else self.sources()) + [GLOVE] * bool(self._glove_sizes())
+
+    def missing_downloads(self) -> list[Source]:
+        has_glove = all(map(find_glove, self._glove_sizes()))
+        return [source for source in self.downloads() if not (has_glove if source is GLOVE else find(source))]
+
+    def _glove_sizes(self) -> list[int]:
+        networks = [member.network for member in self.members.values()]
+        return [
+            n.embedding_size for n in networks if isinstance(n, EmbeddingOptions) and n.vectors == "glove"
+        ]
 
     def load_own(self, progress: Progress) -> Dataset:
         raise UserError(f"{self.name} needs a table to train on: give one with --data FILE.")

@@ -63,7 +63,9 @@ class Run:
         name = f"{recipe.name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
         run = cls((folder or (parent or runs_folder()) / name).resolve())
         if run.folder.exists() and (not run.folder.is_dir() or any(run.folder.iterdir())):
-            raise UserError(f"{run.folder} is not empty. Choose a new folder, so that nothing is overwritten.")
+            raise UserError(
+                f"{run.folder} is not empty. Choose a new folder, so that nothing is overwritten."
+            )
         subject = f" on {Path(recipe.data_file).name}" if recipe.data_file else ""
         title = f"{recipe.name}{subject}, {time.strftime('%d %b %H:%M:%S')}"
         run.write_spec(Spec(recipe=recipe.name, settings=recipe.values(), title=title, created=time.time()))
@@ -76,6 +78,17 @@ class Run:
     @property
     def has_model(self) -> bool:
         return (self.folder / CARD).is_file()
+
+    def discard_if_empty(self) -> None:
+        """Clear away a run that ended before it learned anything, so that its folder can be used again."""
+        files = list(self.folder.iterdir())
+        if not self.status().live and {path.name for path in files} <= {
+            "run.json",
+            "status.json",
+            "trainer.log",
+        }:
+            for path in files:
+                path.unlink()
 
     def spec(self) -> Spec:
         try:
@@ -90,7 +103,11 @@ class Run:
         status = self._stored_status()
         if status.live and not _is_alive(status.process):
             latest = self._stored_status()  # it may have written its last word just before it left
-            return latest if latest != status else Status(state="failed", message=VANISHED, seconds=status.seconds)
+            return (
+                latest
+                if latest != status
+                else Status(state="failed", message=VANISHED, seconds=status.seconds)
+            )
         return status
 
     def report(self, state: State, message: str = "", **details: Any) -> None:
@@ -112,7 +129,9 @@ class Run:
         return Status(state="stopped")
 
     def record(self, point: Point, guesses: list[Guess]) -> None:
-        event = point.model_dump(exclude_none=True) | ({"guesses": [dict(g) for g in guesses]} if guesses else {})
+        event = point.model_dump(exclude_none=True) | (
+            {"guesses": [dict(g) for g in guesses]} if guesses else {}
+        )
         with (self.folder / "events.jsonl").open("a") as events:
             events.write(json.dumps(event) + "\n")
 

@@ -17,6 +17,7 @@ from safetensors.numpy import save
 
 from trainers.data.cache import Arrays, digest
 from trainers.data.dataset import Task
+from trainers.data.tables import write_table
 from trainers.engine.card import TaskCard
 from trainers.engine.loop import Loop, Snapshot
 from trainers.engine.monitor import Monitor, Stopped
@@ -36,6 +37,8 @@ class Session:
     def __init__(self, recipe: Recipe, monitor: Monitor) -> None:
         self.recipe, self.monitor, self.run = recipe, monitor, monitor.run
         self.dataset = recipe.load(monitor.progress)
+        if self.dataset.notices:
+            write_table(self.run.folder / "notices.csv", ["line", "row", "why"], self.dataset.notices)
         self.preparer = Preparer(recipe, self.dataset, monitor.progress)
         self.publisher = Publisher(self.preparer, monitor)
 
@@ -121,9 +124,12 @@ class Session:
         lesson = loop.lessons[rng.integers(len(loop.lessons))]
         task = self.dataset.tasks[lesson.task]
         if lesson.task in snapshot.logits:
-            examples, logits = task.validation, snapshot.logits[lesson.task]
+            examples, logits = self.publisher.validation[lesson.task], snapshot.logits[lesson.task]
         else:  # nothing is held out
-            examples, (logits, _) = task.train, replace(lesson, validation=lesson.train).validate(loop.network)
+            examples, (logits, _) = (
+                task.train,
+                replace(lesson, validation=lesson.train).validate(loop.network),
+            )
         return [
             Guess(
                 text=examples.texts[row][:200],
@@ -152,4 +158,6 @@ class Session:
                 names = file.keys()
                 loop.restore({name: file.get_tensor(name) for name in names}, json.loads(details["position"]))
         except (SafetensorError, KeyError, ValueError) as error:
-            raise UserError("This run's saved state is damaged, so it cannot be resumed. Start a new one.") from error
+            raise UserError(
+                "This run's saved state is damaged, so it cannot be resumed. Start a new one."
+            ) from error

@@ -22,7 +22,9 @@ class Training(Settings):
         0, ge=0, le=1_000_000, description="Make an epoch this many steps that draw each class equally."
     )
     loss: Literal["cross-entropy", "squared-hinge"] = Field("cross-entropy", description="What is minimized.")
-    optimizer: Literal["adam", "momentum", "adagrad"] = Field("adam", description="How gradients become steps.")
+    optimizer: Literal["adam", "momentum", "adagrad"] = Field(
+        "adam", description="How gradients become steps."
+    )
     momentum: float = Field(0.9, ge=0, lt=1, description="Share of the last step kept, in momentum and Adam.")
     epsilon: float = Field(1e-8, gt=0, le=1, description="Gradients below this take smaller steps in Adam.")
     schedule: Literal["constant", "linear", "staircase"] = Field(

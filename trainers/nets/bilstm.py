@@ -17,7 +17,7 @@ class BiLSTM(Network):
         self.poolings = ("first", "final") if options.pooling == "ends" else (options.pooling,)
         self.embedding = Embedding(sizes.inputs, options, rng)
         inputs = [options.embedding_size] + [2 * hidden] * (options.layers - 1)
-        self.layers = nn.CellList([Bidirectional(size, hidden, rng) for size in inputs])
+        self.layers = nn.CellList([Bidirectional(size, hidden, rng, options.memory_span) for size in inputs])
         self.output_dropout = Dropout(options.output_dropout)
         outputs = tuple(1 if options.single_logit and count == 2 else count for count in sizes.classes)
         self.heads = Heads(2 * hidden * len(self.poolings), outputs, options.dropout, rng)

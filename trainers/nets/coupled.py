@@ -44,7 +44,9 @@ class CoupledLayers(SteppedNetwork):
         super().__init__()
         self.pooling = options.pooling
         self.embedding = Embedding(sizes.inputs, options, rng)
-        self.lstms = nn.CellList([CoupledWeights(options.embedding_size, options.hidden_size, rng) for _ in "mn"])
+        self.lstms = nn.CellList(
+            [CoupledWeights(options.embedding_size, options.hidden_size, rng) for _ in "mn"]
+        )
         self.heads = Heads(options.hidden_size, sizes.classes, options.dropout, rng)
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:

@@ -73,7 +73,9 @@ class Embedding(nn.Cell):
 class Heads(nn.Cell):
     """Dropout, then the task's own output layer."""
 
-    def __init__(self, inputs: int, classes: tuple[int, ...], dropout: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, inputs: int, classes: tuple[int, ...], dropout: float, rng: np.random.Generator
+    ) -> None:
         super().__init__()
         self.dropout = Dropout(dropout)
         self.outputs = PerTask([Linear(inputs, count, rng) for count in classes])

@@ -16,13 +16,17 @@ class LSTM(nn.Cell):
 
     CHUNK = 32
 
-    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator) -> None:
+    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator, memory_span: int = 0) -> None:
         super().__init__()
         self.hidden = hidden
         self.kernel = ops.LSTM(inputs, hidden, 1, True, False, 0.0)
         # The input weights [4H, inputs] then the recurrent ones [4H, H], flat as the kernel takes them.
         self.weight = parameter(uniform(rng, hidden, 4 * hidden * (inputs + hidden)))
-        self.bias = parameter(np.repeat([0, 1, 0, 0], hidden))  # start by remembering
+        bias = np.repeat([[0.0], [1.0], [0.0], [0.0]], hidden, 1)  # start by remembering
+        if memory_span:  # chrono initialization (Tallec and Ollivier 2018)
+            bias[1] = np.log(rng.uniform(1, memory_span, hidden))
+            bias[0] = -bias[1]
+        self.bias = parameter(bias.ravel())
 
     def construct(self, rows: Tensor, batch: int) -> Tensor:
         weights = end_to_end([self.weight, self.bias]).reshape(-1, 1, 1)
@@ -30,7 +34,9 @@ class LSTM(nn.Cell):
         outputs = []
         # The kernel keeps its workspace for every length that it has seen; in chunks it sees six.
         for chunk in in_chunks(rows, batch, self.CHUNK):
-            output, state, memory, _, _ = self.kernel(chunk.reshape(-1, batch, rows.shape[1]), state, memory, weights)
+            output, state, memory, _, _ = self.kernel(
+                chunk.reshape(-1, batch, rows.shape[1]), state, memory, weights
+            )
             outputs.append(output)
         return end_to_end(outputs).reshape(-1, self.hidden)
 
@@ -38,10 +44,10 @@ class LSTM(nn.Cell):
 class Bidirectional(nn.Cell):
     """Two LSTMs. Each one's outputs come in the order in which it read the text."""
 
-    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator) -> None:
+    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator, memory_span: int = 0) -> None:
         super().__init__()
-        self.rightward = LSTM(inputs, hidden, rng)
-        self.leftward = LSTM(inputs, hidden, rng)
+        self.rightward = LSTM(inputs, hidden, rng, memory_span)
+        self.leftward = LSTM(inputs, hidden, rng, memory_span)
 
     def construct(self, rows: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
         batch = lengths.shape[0]

@@ -32,7 +32,8 @@ class Bag(nn.Cell):
     def __init__(self, rows: int, outputs: int) -> None:
         super().__init__()
         self.table = parameter(np.zeros((rows, outputs), np.float32))
-        self.bias = parameter(np.zeros(outputs))
+        # One class against the rest, most answers are no. A softmax is not affected by the shift.
+        self.bias = parameter(np.full(outputs, -1.0 if outputs > 1 else 0.0))
 
     def construct(self, ids: np.ndarray, weights: np.ndarray) -> Tensor:
         total = _SparseSum.apply if self.training else weighted_sum

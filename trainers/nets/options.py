@@ -82,6 +82,9 @@ class BiLSTMOptions(EmbeddingOptions):
     layers: int = Field(1, ge=1, le=4, description="Stacked layers.")
     pooling: Pooling | Literal["ends"] = Field("max", description="How the steps become one vector.")
     output_dropout: float = Field(0.0, ge=0, le=0.9, description="Dropout on every step's output.")
+    memory_span: int = Field(
+        0, ge=0, le=10_000, description="Cells start out remembering for up to this many steps; 0 for a few."
+    )
     single_logit: bool = Field(False, description="For two classes, one output in place of two.")
 
 

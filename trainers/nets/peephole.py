@@ -15,7 +15,9 @@ from trainers.nets.network import Network
 from trainers.nets.steps import end_to_end, in_chunks, zeros
 
 Tensors = tuple[Tensor, ...]
-Step = Callable[[Tensors, Tensors, Tensors], Tensors]  # (this step's inputs, state, weights) to the next state
+Step = Callable[
+    [Tensors, Tensors, Tensors], Tensors
+]  # (this step's inputs, state, weights) to the next state
 
 sigmoid, tanh = ops.Sigmoid(), ops.Tanh()
 
@@ -39,7 +41,9 @@ class PeepholeWeights(nn.Cell):
 
     def recurrent(self, batch: int) -> Tensors:
         """The four `U` [H, H], then the three peepholes, tiled to [B, H] as broadcasting is slow."""
-        return tuple(ops.unstack(self.from_state)) + tuple(ops.unstack(ops.tile(self.peepholes, (1, batch, 1))))
+        return tuple(ops.unstack(self.from_state)) + tuple(
+            ops.unstack(ops.tile(self.peepholes, (1, batch, 1)))
+        )
 
 
 def advance(drives: Tensors, candidate: Tensor, h: Tensor, c: Tensor, weights: Tensors) -> Tensors:
@@ -74,7 +78,7 @@ def _unrolled(step: Step) -> Callable[..., Tensors]:
         for t in range(len(by_step[0])):
             state = step([steps[t] for steps in by_step], state, weights)  # type: ignore[arg-type]
             history.append(state)
-        return tuple([ops.cat([past[h] for past in history]) for h in range(0, states, 2)]) + state  # noqa: C409
+        return tuple([ops.cat([past[h] for past in history]) for h in range(0, states, 2)]) + state
 
     return run
 

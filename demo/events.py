@@ -1,0 +1,43 @@
+"""How the page's handlers are wired, and how they fail."""
+
+import errno
+from collections.abc import Callable, Sequence
+from functools import wraps
+from html import escape
+from typing import Any
+
+import gradio as gr
+
+from trainers.errors import UserError
+from trainers.storage import home
+
+
+def plain_message(error: Exception | str) -> str:
+    """An error as the page tells it."""
+    if isinstance(error, OSError):
+        return "The disk is full." if error.errno == errno.ENOSPC else f"A file error: {error.strerror}."
+    return str(error).replace(str(home()), "$TEXTLAB_HOME")
+
+
+def friendly(handler: Callable) -> Callable:
+    """Show a user's mistake as a message, with no traceback."""
+
+    @wraps(handler)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return handler(*args, **kwargs)
+        except (UserError, OSError) as error:
+            # Gradio reads the message as HTML, and it may quote the user's text.
+            raise gr.Error(
+                escape(plain_message(error)), title="That did not work", print_exception=False
+            ) from None
+
+    return guarded
+
+
+def on(
+    triggers: Sequence[Any], handler: Callable, inputs: Any = None, outputs: Any = None, **options: Any
+) -> Any:
+    """Wire a handler that belongs to the page and not to the web API."""
+    defaults = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "always_last"}
+    return gr.on(list(triggers), friendly(handler), inputs, outputs, **(defaults | options))

@@ -1,0 +1,1 @@
+"""Parts of a tab, each written once."""

@@ -1,0 +1,46 @@
+"""What every panel of one tab shares."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from demo.workspace import SHIPPED_CHOICE, Workspace
+from trainers.catalog import SHIPPED
+from trainers.engine.classifier import Classifier
+from trainers.engine.recipe import Trainer
+
+
+@dataclass(frozen=True)
+class TabContext:
+    workspace: Workspace
+    trainer: Trainer
+    shown: Any  # the event of the tab coming into view
+    model: gr.Dropdown  # the model that the panels use; the predict panel places it
+    model_version: gr.State  # changes when a run ends, which may leave a new model under an old name
+
+    @classmethod
+    def of(cls, workspace: Workspace, trainer: Trainer, shown: Any) -> "TabContext":
+        shipped = [("Shipped model", SHIPPED_CHOICE)] * (trainer.name in SHIPPED)
+        model = gr.Dropdown(
+            shipped,
+            value=SHIPPED_CHOICE if shipped else None,
+            label="Model",
+            filterable=False,
+            interactive=True,
+            render=False,
+        )
+        return cls(workspace, trainer, shown, model, gr.State(0.0))
+
+    def folder(self, request: gr.Request, choice: str | None) -> Path:
+        return self.workspace.model_folder(request, self.trainer.name, choice)
+
+    def classifier(self, request: gr.Request, choice: str | None) -> Classifier:
+        return self.workspace.load(self.folder(request, choice))
+
+    def model_update(self, request: gr.Request, wanted: str | None) -> dict:
+        """Fresh choices for the model list, with `wanted` chosen if it is among them."""
+        choices = self.workspace.model_choices(request, self.trainer.name)
+        values = [value for _, value in choices]
+        return gr.update(choices=choices, value=wanted if wanted in values else next(iter(values), None))

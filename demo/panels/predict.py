@@ -1,0 +1,75 @@
+"""Type a text, see the answer."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
+
+from demo.events import on, plain_message
+from demo.markup import note
+from demo.panels.context import TabContext
+from trainers.errors import UserError
+from trainers.storage import ASSETS
+
+TOP_CLASSES = 5
+TITLES = {
+    "SST-1": "Five grades (SST-1)",
+    "SST-2": "Polarity (SST-2)",
+    "SUBJ": "Subjectivity (SUBJ)",
+    "IMDB": "As a review (IMDB)",
+}
+
+
+@dataclass(frozen=True)
+class PredictPanel:
+    box: gr.Textbox
+    answered: Any  # the event of an answer having been shown
+
+
+def predict_panel(
+    tab: TabContext, label: str, lines: int = 1, caveat: str = "", tasks: int = 1
+) -> PredictPanel:
+    """With room for `tasks` answers, for a model with several heads."""
+    examples = json.loads((ASSETS / "examples.json").read_text(encoding="utf-8")).get(tab.trainer.name, [])
+    with gr.Row(elem_classes="predict"):
+        with gr.Column(min_width=300):
+            first = examples[0] if examples else ""
+            box = gr.Textbox(first, label=label, lines=lines, max_lines=8, placeholder="Type or paste here")
+            button = gr.Button("Predict", variant="primary")
+            chosen = [gr.Examples([[text] for text in examples], box).load_input_event] if examples else []
+        with gr.Column(min_width=300):
+            with gr.Row(elem_classes="answers"):
+                answers = [
+                    gr.Label(label="Answer", num_top_classes=TOP_CLASSES, min_width=220, visible=number == 0)
+                    for number in range(tasks)
+                ]
+            remark = gr.HTML(note(caveat), elem_classes="remark")
+            tab.model.render()
+
+    def predict(text: str | None, choice: str | None, request: gr.Request) -> list:
+        shown = [gr.update(value={}, visible=number == 0) for number in range(tasks)]
+        try:
+            classifier = tab.classifier(request, choice)
+            for number, task in enumerate(classifier.card.tasks[:tasks]):
+                (prediction,) = classifier.predict([text or ""], task.name)
+                title = TITLES.get(task.name, task.name) if tasks > 1 else "Answer"
+                shown[number] = gr.update(value=prediction.probabilities, label=title, visible=True)
+            message = note(prediction.note, "strong")
+        except UserError as error:
+            message = note(plain_message(error), "strong")
+        return [*shown, message + note(caveat)]
+
+    def refresh_models(choice: str | None, request: gr.Request) -> dict:
+        return tab.model_update(request, choice)
+
+    listed = on([tab.shown], refresh_models, tab.model, tab.model, preprocess=False)
+    triggers = [
+        box.submit,
+        button.click,
+        tab.model.change,
+        tab.model_version.change,
+        listed.then,
+        *(event.then for event in chosen),
+    ]
+    return PredictPanel(box, on(triggers, predict, [box, tab.model], [*answers, remark]).then)

@@ -1,0 +1,99 @@
+"""How good the chosen model is, and how it was trained. It is all read from `model.json`."""
+
+import gradio as gr
+from markupsafe import Markup
+
+from demo import markup
+from demo.events import on, plain_message
+from demo.markup import heading, join, note, table
+from demo.panels.context import TabContext
+from demo.panels.curves import curve_plots, curve_updates
+from demo.plots import confusion_figure
+from trainers.engine.card import Card, TaskCard
+from trainers.engine.metrics import Scores
+from trainers.engine.model_folder import read_card
+from trainers.errors import UserError
+from trainers.phrasing import duration
+
+
+def report_panel(tab: TabContext) -> None:
+    is_open = gr.State(False)
+    with gr.Accordion("Report", open=False, elem_classes="section") as section:
+        task = gr.Radio(label="Task", visible=False, interactive=True)
+        scores = gr.HTML()
+        stage = gr.Radio(label="Curves of", visible=False, interactive=True)
+        curves = curve_plots()
+        method = gr.HTML()
+
+    def show(
+        opened: bool, choice: str | None, task_name: str | None, stage_name: str | None, request: gr.Request
+    ) -> list:
+        if not opened:
+            return [gr.skip()] * 6
+        try:
+            card = read_card(tab.folder(request, choice))
+        except UserError as error:
+            hidden = [gr.update(visible=False), gr.update(visible=False)]
+            return [note(plain_message(error), "strong"), "", *hidden, *curve_updates([], None)]
+        tasks = {task.name: task for task in card.tasks}
+        shown = tasks.get(task_name or "", card.tasks[0])
+        stages = list(dict.fromkeys(point.stage for point in card.curves))
+        if stage_name not in stages:
+            stage_name = next(
+                (name for name in reversed(stages) if name in shown.heads), next(iter(stages), None)
+            )
+        return [
+            _results(card, shown),
+            _method(card, shown),
+            gr.update(choices=list(tasks), value=shown.name, visible=len(tasks) > 1),
+            gr.update(choices=stages, value=stage_name, visible=len(stages) > 1),
+            *curve_updates(card.curves, stage_name),
+        ]
+
+    opened = on([section.expand], lambda: True, None, is_open)
+    on([section.collapse], lambda: False, None, is_open)
+    triggers = [opened.then, tab.model.change, tab.model_version.change, task.input, stage.input]
+    on(triggers, show, [is_open, tab.model, task, stage], [scores, method, task, stage, *curves])
+
+
+def score_sheet(scores: Scores) -> Markup:
+    return markup.score_tiles(scores) + Markup('<div class="pair"><div>{}</div><div>{}</div></div>').format(
+        heading("By class") + markup.class_table(scores),
+        heading("Confusion matrix") + confusion_figure(scores),
+    )
+
+
+def _results(card: Card, task: TaskCard) -> Markup:
+    unfinished = note(
+        None if card.finished else "This run has not finished, so it has not been tested.", "strong"
+    )
+    if task.scores is None:
+        return unfinished + note("This model has no held-out data.", "strong")
+    basis = note(f"Scored on {task.scores.examples:,} {markup.SCORED_ON[task.scored_on]}.")
+    if task.scored_on == "training":
+        basis = note(
+            f"This model has no held-out data. The figures are on the {task.scores.examples} examples that it "
+            "trained on, and say nothing about new sentences.",
+            "strong",
+        )
+    trials = [trial for trial in card.trials if trial.task == task.name]
+    tried = heading("What was tried") + markup.trial_table(trials) if trials else Markup("")
+    return unfinished + basis + score_sheet(task.scores) + tried
+
+
+def _method(card: Card, task: TaskCard) -> Markup:
+    facts = [
+        ("Recipe", f"{card.recipe}, seed {card.settings['seed']}"),
+        ("Data", f"{card.data}; {task.train_examples:,} training examples"),
+        ("Networks", ", ".join(task.heads)),
+        ("Time", duration(card.seconds)),
+        ("Versions", ", ".join(f"{name} {number}" for name, number in card.versions.items())),
+        *(("Note", remark) for remark in card.remarks),
+    ]
+    listed = join(Markup("<dt>{}</dt><dd>{}</dd>").format(*fact) for fact in facts)
+    settings = table(
+        ["Setting", "Value"], [(key, str(value)) for key, value in card.settings.items() if value != ""]
+    )
+    return heading("How it was trained") + Markup(
+        '<dl class="facts">{}</dl><details><summary>Every setting</summary>{}</details>'
+    ).format(listed, settings)

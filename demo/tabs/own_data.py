@@ -1,0 +1,137 @@
+"""The tab for the user's own table: look it over, train, use the model."""
+
+import gradio as gr
+import numpy as np
+from markupsafe import Markup
+
+from demo.events import on, plain_message
+from demo.markup import heading, note, shorten, table, tiles
+from demo.panels.context import TabContext
+from demo.panels.files import files_panel
+from demo.panels.predict import predict_panel
+from demo.panels.report import report_panel
+from demo.panels.train import train_panel
+from demo.uploads import FORMATS, open_upload
+from trainers import own_data
+from trainers.data.splits import text_key
+from trainers.data.tables import (
+    LabelledRows,
+    Table,
+    check_trainable,
+    choose_label_column,
+    choose_text_column,
+    read_labelled,
+)
+from trainers.errors import UserError
+from trainers.storage import ASSETS
+
+TRAINER = own_data.TRAINER
+TITLE = "Your data"
+LEAD = "Bring a table with a column of texts and a column of labels, in any language. Get a classifier and an honest score."
+
+SAMPLE = ASSETS / "support-tickets.csv"
+_PREVIEW_ROWS = 6
+_MOST_NOTICES = 2000  # in the page; the run's folder has them all
+
+
+def build(tab: TabContext) -> None:
+    with gr.Row():
+        upload = gr.File(label=f"Your table: {FORMATS}", height=150, scale=3, min_width=280)
+        with gr.Column(scale=2, min_width=280):
+            with gr.Row():
+                text_column = gr.Dropdown(
+                    label="Text column", interactive=True, filterable=False, min_width=120
+                )
+                label_column = gr.Dropdown(
+                    label="Label column", interactive=True, filterable=False, min_width=120
+                )
+            sample = gr.Button("Try a sample table")
+    overview = gr.HTML(elem_classes="overview")
+    with gr.Accordion("A separate test table (optional)", open=False):
+        test_upload = gr.File(label="Test table", height=120)
+
+    given = {
+        "data_file": upload,
+        "test_file": test_upload,
+        "text_column": text_column,
+        "label_column": label_column,
+    }
+    train_panel(tab, featured=["architecture", "time_budget"], given=dict(given), folded=False)
+    predict_panel(tab, "Text", lines=2)
+    report_panel(tab)
+    files_panel(tab)
+
+    def guess_columns(path: str | None) -> list[dict]:
+        columns, text, label = [], None, None
+        try:
+            opened = open_upload(path)
+            columns = opened.columns
+            text = choose_text_column(opened)
+            label = choose_label_column(opened, text)
+        except UserError:  # the overview that follows says why
+            pass
+        return [gr.update(choices=columns, value=value) for value in (text, label)]
+
+    def look_over(path: str | None, text: str | None, label: str | None) -> Markup:
+        if not path:
+            return Markup("")
+        try:
+            opened = open_upload(path)
+            return _overview(opened, read_labelled(opened, text or "", label or ""))
+        except UserError as error:
+            return note(plain_message(error), "failure")
+
+    on([sample.click], lambda: str(SAMPLE), None, upload)
+    guessed = on([upload.change], guess_columns, upload, [text_column, label_column], show_progress="minimal")
+    triggers = [guessed.then, text_column.input, label_column.input]
+    on(triggers, look_over, [upload, text_column, label_column], overview, show_progress="minimal")
+
+
+def _overview(opened: Table, rows: LabelledRows) -> Markup:
+    first = [
+        (rows.lines[n], shorten(text), shorten(rows.label_names[rows.labels[n]], 60))
+        for n, text in enumerate(rows.texts[:_PREVIEW_ROWS])
+    ]
+    preview = heading("First rows") + table(["Line", rows.text_column, rows.label_column], first, numbers=[0])
+    if not opened.has_header:
+        preview += note("The file has no header, so its first row is data.")
+    try:
+        check_trainable(rows)
+    except UserError as error:
+        return note(str(error), "failure") + preview + _notices(rows)
+    lengths, counts = np.array(list(map(len, rows.texts))), np.bincount(rows.labels)
+    copies = len(rows.texts) - len(set(map(text_key, rows.texts)))
+    figures = tiles(
+        [
+            (
+                "Rows",
+                f"{len(rows.texts):,}",
+                f"{copies:,} are copies, kept together" if copies else "no copies",
+            ),
+            ("Classes", f"{len(counts):,}", f"{counts.min():,} to {counts.max():,} rows each"),
+            (
+                "Typical length",
+                f"{np.median(lengths):,.0f}",
+                f"characters; {lengths.min():,} to {lengths.max():,}",
+            ),
+        ]
+    )
+    by_size = [(rows.label_names[n], f"{counts[n]:,}") for n in np.argsort(-counts, kind="stable")]
+    classes = heading("Classes") + table(["Class", "Rows"], by_size, numbers=[1])
+    return (
+        figures
+        + Markup('<div class="pair wide-left"><div>{}</div><div>{}</div></div>').format(preview, classes)
+        + _notices(rows)
+    )
+
+
+def _notices(rows: LabelledRows) -> Markup:
+    if not rows.notices:
+        return note("No row was dropped or merged.")
+    listed = [(notice.line or "", notice.action, notice.reason) for notice in rows.notices[:_MOST_NOTICES]]
+    more = len(rows.notices) - len(listed)
+    return (
+        heading(f"Dropped, merged or worth a look ({len(rows.notices):,})")
+        + table(["Line", "Row", "Why"], listed, numbers=[0])
+        + note(f"And {more:,} more; notices.csv in the run's folder lists them all." if more else None)
+    )

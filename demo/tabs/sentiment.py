@@ -1,0 +1,19 @@
+"""The IMDB sentiment tab."""
+
+from demo.panels.context import TabContext
+from demo.panels.files import files_panel
+from demo.panels.predict import predict_panel
+from demo.panels.report import report_panel
+from demo.panels.train import train_panel
+from trainers import sentiment
+
+TRAINER = sentiment.TRAINER
+TITLE = "Sentiment"
+LEAD = "Is a film review positive or negative? Type a line, or paste a whole review in English."
+
+
+def build(tab: TabContext) -> None:
+    predict_panel(tab, "Review", lines=3)
+    train_panel(tab)
+    report_panel(tab)
+    files_panel(tab)

@@ -1,0 +1,21 @@
+"""The surname tab."""
+
+from demo.panels.context import TabContext
+from demo.panels.files import files_panel
+from demo.panels.predict import predict_panel
+from demo.panels.report import report_panel
+from demo.panels.train import train_panel
+from trainers import surname
+
+TRAINER = surname.TRAINER
+TITLE = "Surname"
+LEAD = "Which of 18 languages does a surname's spelling suggest?"
+
+
+def build(tab: TabContext) -> None:
+    predict_panel(
+        tab, "Surname", caveat="This is a guess about spelling, not about a person or where they are from."
+    )
+    train_panel(tab)
+    report_panel(tab)
+    files_panel(tab)

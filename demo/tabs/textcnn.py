@@ -1,0 +1,19 @@
+"""The TextCNN tab."""
+
+from demo.panels.context import TabContext
+from demo.panels.files import files_panel
+from demo.panels.predict import predict_panel
+from demo.panels.report import report_panel
+from demo.panels.train import train_panel
+from trainers import textcnn
+
+TRAINER = textcnn.TRAINER
+TITLE = "TextCNN"
+LEAD = "A convolutional network small enough to follow: it knows only the words of six sentences."
+
+
+def build(tab: TabContext) -> None:
+    predict_panel(tab, "Sentence")
+    train_panel(tab, featured=["sentences"])
+    report_panel(tab)
+    files_panel(tab)

@@ -1,0 +1,92 @@
+"""What the page works with: the shipped models, the user's runs and the trainer's queue."""
+
+import shutil
+from collections import OrderedDict
+from pathlib import Path
+from threading import Lock
+
+import gradio as gr
+
+from demo.visitors import require_visitor, visitor_name
+from trainers.catalog import SHIPPED, TRAINERS
+from trainers.engine.classifier import Classifier
+from trainers.engine.jobs import Jobs
+from trainers.engine.model_folder import CARD
+from trainers.engine.recipe import Recipe
+from trainers.engine.run import Run, Spec, list_runs, runs_folder
+from trainers.errors import UserError
+from trainers.storage import home
+
+SHIPPED_CHOICE = "shipped"
+_RUNS_IN_MEMORY = 3
+
+Choices = list[tuple[str, str]]  # what is shown, and what is sent back
+
+
+class Workspace:
+    def __init__(self, public: bool = False) -> None:
+        self.public = public
+        self.jobs = Jobs()
+        self._loaded: OrderedDict[Path, tuple[int, Classifier]] = OrderedDict()
+        self._loading = Lock()
+
+    def runs(self, request: gr.Request, trainer: str | None = None) -> list[tuple[Run, Spec]]:
+        """The runs that this user may see, newest first. Every other look-up goes through here."""
+        if self.public and visitor_name(request) is None:
+            return []
+        recipes = {
+            recipe.name for name, t in TRAINERS.items() if trainer in (None, name) for recipe in t.recipes
+        }
+        return [(run, spec) for run, spec in list_runs(self._parent(request)) if spec.recipe in recipes]
+
+    def run(self, request: gr.Request, name: str | None) -> Run:
+        for run, _ in self.runs(request):
+            if run.folder.name == name:
+                return run
+        raise UserError("That run is not here any more.")
+
+    def start(self, request: gr.Request, recipe: Recipe) -> Run:
+        self._check_turn(request)
+        run = Run.create(recipe, parent=self._parent(request))
+        # Uploads are temporary, and a run must be able to resume next week.
+        kept = {}
+        for key, setting in recipe.settings().items():
+            if setting.is_path and setting.value:
+                (run.folder / key).mkdir()
+                kept[key] = shutil.copy(setting.value, run.folder / key)
+        run.write_spec(run.spec().model_copy(update={"settings": recipe.change(kept).values()}))
+        self.jobs.submit(run)
+        return run
+
+    def resume(self, request: gr.Request, name: str) -> None:
+        self._check_turn(request)
+        self.jobs.submit(self.run(request, name))
+
+    def _check_turn(self, request: gr.Request) -> None:
+        if self.public and any(run.status().live for run, _ in self.runs(request)):
+            raise UserError("You have a run in training already. Stop it, or wait for it to end.")
+
+    def model_choices(self, request: gr.Request, trainer: str) -> Choices:
+        own = [(spec.title, run.folder.name) for run, spec in self.runs(request, trainer) if run.has_model]
+        return [("Shipped model", SHIPPED_CHOICE)] * (trainer in SHIPPED) + own
+
+    def model_folder(self, request: gr.Request, trainer: str, choice: str | None) -> Path:
+        if choice is None:
+            raise UserError("Train a model first.")
+        return SHIPPED[trainer] if choice == SHIPPED_CHOICE else self.run(request, choice).folder
+
+    def load(self, folder: Path) -> Classifier:
+        """The model in `folder`, loaded again if a trainer has replaced it since."""
+        version = (folder / CARD).stat().st_mtime_ns if (folder / CARD).exists() else 0
+        if (known := self._loaded.get(folder)) and known[0] == version:
+            return known[1]
+        with self._loading:
+            if folder not in self._loaded or self._loaded[folder][0] != version:
+                self._loaded[folder] = version, Classifier.load(folder)
+                self._loaded.move_to_end(folder)
+            for old in [path for path in self._loaded if path not in SHIPPED.values()][:-_RUNS_IN_MEMORY]:
+                del self._loaded[old]
+            return self._loaded[folder][1]
+
+    def _parent(self, request: gr.Request) -> Path:
+        return home() / "visitors" / require_visitor(request) if self.public else runs_folder()

@@ -1,0 +1,89 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.waiting import until
+
+ROOT = Path(__file__).parents[2]
+expect.set_options(timeout=60_000)
+
+
+@dataclass
+class App:
+    process: subprocess.Popen
+    url: str
+    home: Path
+    log: Path
+
+    def trainers(self):
+        return [
+            child
+            for child in psutil.Process(self.process.pid).children()
+            if "trainers.worker" in child.cmdline()
+        ]
+
+
+@pytest.fixture(scope="session")
+def launch(tmp_path_factory, data_folder):
+    started = []
+
+    def launch(*flags):
+        home = tmp_path_factory.mktemp("app")
+        with (log := home / "output.log").open("w") as output:
+            environment = os.environ | {"TEXTLAB_HOME": str(home), "GRADIO_TEMP_DIR": str(home / "gradio")}
+            environment.pop("GLOG_v", None)
+            process = subprocess.Popen(
+                [sys.executable, "app.py", *flags], cwd=ROOT, env=environment, stdout=output, stderr=output
+            )
+        started.append(process)
+        until(lambda: "running at" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        return App(process, re.search(r"http://\S+", log.read_text())[0], home, log)
+
+    yield launch
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def app(launch):
+    return launch()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    contexts, errors = [], []
+
+    def visit(app, **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
+        page.goto(app.url)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert not errors
+
+
+@pytest.fixture
+def page(visit, app):
+    return visit(app)

@@ -1,0 +1,36 @@
+"""Using the page as a person does."""
+
+from playwright.sync_api import expect
+
+
+def open_tab(page, title):
+    expect(page.get_by_role("tabpanel").first).to_be_attached()
+    page.get_by_role("tab", name=title).click()
+    return page.get_by_role("tabpanel").filter(visible=True)
+
+
+def unfold(tab, title):
+    tab.get_by_role("button", name=title).first.click()
+
+
+def predict(tab, text):
+    tab.locator(".predict textarea").fill(text)
+    tab.get_by_role("button", name="Predict", exact=True).click()
+
+
+def answer(tab):
+    return tab.locator(".answers .output-class").first
+
+
+def choose(tab, label, option):
+    tab.get_by_label(label, exact=True).click()
+    tab.get_by_role("option", name=option).first.click()
+
+
+def start_training(tab, **settings):
+    expect(tab.get_by_role("button", name="Start training")).to_be_visible()
+    if settings:
+        unfold(tab, "Settings")
+    for key, value in settings.items():
+        tab.get_by_label(key, exact=True).fill(str(value))
+    tab.get_by_role("button", name="Start training").click()

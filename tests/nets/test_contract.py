@@ -1,0 +1,107 @@
+"""What every architecture must do. A new one is picked up from `Architecture`."""
+
+import random
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from tests import made_up
+from trainers.catalog import find_recipe
+from trainers.data.dataset import Dataset, Examples, Task
+from trainers.data.progress import silent
+from trainers.engine.calibration import Blend
+from trainers.engine.card import Card, TaskCard
+from trainers.engine.classifier import Classifier
+from trainers.engine.inference import logits_of
+from trainers.engine.loop import Loop
+from trainers.engine.model_folder import StoredMember, save_model
+from trainers.engine.preparation import Preparer
+from trainers.engine.training import Training
+from trainers.nets.options import Architecture, BiLSTMOptions, NgramOptions
+from trainers.nets.runtime import on_network_thread
+
+SMALL = {"embedding_size": 8, "hidden_size": 8, "filters": 8, "dropout": 0.1, "character_order": 3}
+VARIANTS = [
+    kind(**{key: SMALL[key] for key in SMALL if key in kind.model_fields}) for kind in get_args(Architecture)
+]
+VARIANTS += [
+    BiLSTMOptions(embedding_size=8, hidden_size=8, layers=2, pooling="final", single_logit=True),
+    BiLSTMOptions(embedding_size=8, hidden_size=8, layers=2, pooling="ends"),
+    BiLSTMOptions(embedding_size=8, hidden_size=8, pooling="mean", output_dropout=0.1, embedding_dropout=0.1),
+    NgramOptions(weighting="naive-bayes"),
+]
+LABELS = ["no", "yes"]
+_rng = random.Random(0)
+EXAMPLES = Examples.of((made_up.sentence(_rng, LABELS[n % 2], filler=n % 5), n % 2) for n in range(12))
+LONG = " ".join(_rng.choices(made_up.FILLER, k=77))
+
+
+@on_network_thread
+def overfit(options):
+    tasks = [Task("tiny", LABELS, EXAMPLES)]
+    preparer = Preparer(find_recipe("sentiment"), Dataset(tasks, "", public=False), silent)
+    prepared = preparer.prepare(options, dict(enumerate(tasks)))
+    network = options.build(prepared.sizes, np.random.default_rng(0))
+    rate = 0.02 if options.architecture == "elman" else 0.05
+    training = Training(epochs=80, learning_rate=rate, stop_loss=0.05, stop_epochs=3, validate_every=1000)
+    loop = Loop("test", network, prepared.lessons, training, [0])
+    list(loop.run())
+    member = StoredMember("only", options, prepared.sizes, prepared.encoder, loop.best.weights)
+    blend = Blend(weights={"only": (1, 1)}, offsets=[0, 0])
+    task = TaskCard(name="tiny", labels=LABELS, heads={"only": 0}, blend=blend, train_examples=len(EXAMPLES))
+    blanks = {
+        "recipe": "",
+        "data": "",
+        "data_digest": "",
+        "remarks": [],
+        "curves": [],
+        "trials": [],
+        "versions": {},
+    }
+    card = Card(
+        settings={}, tokenizer="words", max_tokens=100, tasks=[task], finished=True, seconds=0, **blanks
+    )
+    return card, member
+
+
+@pytest.fixture(scope="module", params=VARIANTS, ids=lambda options: options.architecture)
+def trained(request):
+    card, member = overfit(request.param)
+    return Classifier(card, [member]), member
+
+
+def probabilities(classifier, texts):
+    return classifier.answer(texts).probabilities
+
+
+def test_overfits_a_tiny_set(trained):
+    assert probabilities(trained[0], EXAMPLES.texts).argmax(1).tolist() == EXAMPLES.labels.tolist()
+
+
+def test_ignores_padding(trained):
+    classifier, member = trained
+    encoded = member.encoder.encode(classifier.tokenizer.tokenize(EXAMPLES.texts))
+    ids, extent = encoded.padded(np.arange(len(encoded)))
+    # More padding, made of real words, so that reading any of it would show.
+    padded = np.pad(ids, ((0, 0), (0, 9)))
+    padded[padded == 0] = 3
+    extent = extent if extent.ndim == 1 else np.pad(extent, ((0, 0), (0, 9)))
+    network = classifier.networks["only"]
+    answer = on_network_thread(network.answer)((padded, extent), 0)
+    np.testing.assert_allclose(answer, logits_of(network, encoded, 0), atol=1e-5)
+
+
+def test_agrees_batched_and_alone(trained):
+    texts = ["yes", *EXAMPLES.texts[:5], LONG]
+    alone = np.concatenate([probabilities(trained[0], [text]) for text in texts])
+    np.testing.assert_allclose(probabilities(trained[0], texts), alone, atol=1e-5)
+
+
+def test_reloads_to_the_same_outputs(trained, tmp_path):
+    classifier, member = trained
+    save_model(tmp_path, classifier.card, [member])
+    first, second = (probabilities(Classifier.load(tmp_path), EXAMPLES.texts) for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+    # Weights are stored in half precision.
+    np.testing.assert_allclose(first, probabilities(classifier, EXAMPLES.texts), atol=2e-3)

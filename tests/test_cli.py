@@ -1,0 +1,185 @@
+import csv
+import io
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+import trainers
+from tests.made_up import topic_rows, write_table
+from tests.waiting import until
+from trainers.catalog import RECIPES
+from trainers.cli import main
+from trainers.engine import labelling
+from trainers.engine.run import Run
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        try:
+            code = main(list(map(str, arguments)))
+        except SystemExit as exit:
+            code = exit.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def test_recipes(run):
+    assert [line.split()[0] for line in run("recipes")[1].splitlines()] == list(RECIPES)
+    assert "widths=2,2,2" in run("recipes", "textcnn-toy")[1]
+
+
+def test_download_finds_a_local_copy(run, data_folder):
+    assert run("download", "surnames")[1] == run("download", "surname")[1] == f"{data_folder / 'data.zip'}\n"
+
+
+def test_predict_prints_a_json_line_for_each_text_and_nothing_else():
+    command = [
+        sys.executable,
+        "-m",
+        "trainers",
+        "predict",
+        "textcnn",
+        "--json",
+        "i love you",
+        " ",
+        "i hate you",
+    ]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(line["text"], line["label"]) for line in lines] == [
+        ("i love you", "good"),
+        (" ", None),
+        ("i hate you", "bad"),
+    ]
+    assert list(lines[0]) == ["text", "label", "probabilities", "note"] and lines[1]["note"]
+    assert done.stderr == ""
+
+
+def test_predict_reads_standard_input(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("i love you\n\ni hate you\n"))
+    assert [line[:3] for line in run("predict", "textcnn")[1].splitlines()] == ["goo", "no ", "bad"]
+
+
+def test_a_multi_task_model_answers_with_every_head(run):
+    line = json.loads(run("predict", "multitask", "a wonderful film", "--json")[1])
+    assert list(line["tasks"]) == ["SST-1", "SST-2", "SUBJ", "IMDB"]
+    assert (
+        json.loads(run("predict", "multitask", "a wonderful film", "--json", "--task", "sst2")[1])["label"]
+        == "Positive"
+    )
+
+
+ROWS = [("1", "i love you", "=1+1"), ("2", "", "@home"), ("3", "i hate you", "x")]
+
+
+def test_a_labelled_file_keeps_its_rows_and_columns_in_order(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(labelling, "_PIECE_CHARACTERS", 5)  # several pieces
+    source = write_table(tmp_path / "in.csv", ROWS, ("id", "text", "label"))
+    header, *rows = csv.reader(io.StringIO(run("predict", "textcnn", "--file", source)[1]))
+    assert header == ["id", "text", "label", "predicted label", "probability", "note"]
+    assert [row[:4] for row in rows] == [
+        ["1", "i love you", "'=1+1", "good"],
+        ["2", "", "'@home", ""],
+        ["3", "i hate you", "x", "bad"],
+    ]
+    assert rows[1][5] == "No text in this row." and 0.5 < float(rows[0][4]) <= 1
+
+    assert run("predict", "textcnn", "--file", source, "--out", tmp_path / "out.xlsx")[0] == 0
+    sheet = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    assert [row[2:4] for row in sheet[1:]] == [["=1+1", "good"], ["@home", ""], ["x", "bad"]]
+    lines = run("predict", "textcnn", "--file", source, "--json")[1].splitlines()
+    assert [json.loads(line)["label"] for line in lines] == ["good", None, "bad"]
+
+
+def test_evaluate_a_table(run, tmp_path):
+    rows = [("i love you", "GOOD"), ("i hate you", "bad"), ("this is awful", "good"), ("he loves me", "good")]
+    result = json.loads(
+        run("evaluate", "textcnn", "--data", write_table(tmp_path / "t.csv", rows), "--json")[1]
+    )
+    assert (result["accuracy"], result["examples"], result["macro_f1"]) == (
+        0.75,
+        4,
+        pytest.approx((2 / 3 + 0.8) / 2),
+    )
+    code, _, error = run(
+        "evaluate", "textcnn", "--data", write_table(tmp_path / "u.csv", [*rows, ("so so", "meh")])
+    )
+    assert code == 2 and "Line 6 of u.csv has the label “meh”" in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "nothing"], "no recipe called nothing"),
+        (["train", "surname", "--set", "epochs"], "KEY=VALUE"),
+        (["train", "surname", "--seed", "x"], "invalid int"),
+        (["train", "own-data", "--data", "missing.csv"], "no file or folder"),
+        (["train", "surname", "--out", ROOT / "assets" / "models" / "surname"], "is not empty"),
+        (["predict", "nothing", "text"], "no model called nothing"),
+        (["predict", ROOT / "docs", "text"], "has no model.json"),
+        (["predict", "textcnn", "text", "--jsno"], "unrecognized"),
+        (["predict", "textcnn", "--file", "missing.csv"], "missing.csv"),
+        (["download", "nothing"], "nothing called nothing"),
+    ],
+)
+def test_a_mistake_is_one_line_and_exit_2(run, arguments, message):
+    code, output, error = run(*arguments)
+    assert (code, output, error.count("\n")) == (2, "", 1)
+    assert message in error
+
+
+def test_train_with_corrected_columns_then_evaluate(run, tmp_path):
+    rows = [(label, number % 2, text) for number, (text, label) in enumerate(topic_rows(200))]
+    table = write_table(tmp_path / "t.csv", rows, ("kind", "label", "words"))
+    code, output, _ = run(
+        "train",
+        "sentiment-quick",
+        "--data",
+        table,
+        "--out",
+        tmp_path / "m",
+        "--set",
+        "label_column=Kind",
+        "epochs=9",
+    )
+    assert (code, output.splitlines()[-1]) == (0, str(tmp_path / "m"))
+    assert json.loads(run("evaluate", tmp_path / "m", "--json")[1])["accuracy"] > 0.9
+    assert json.loads(run("evaluate", tmp_path / "m", "--data", table, "--json")[1])["examples"] == 200
+
+
+def test_ctrl_c_stops_a_run_and_the_same_request_resumes_it(tmp_path):
+    settings, stored = {"epochs": 400, "stop_loss": 0}, Run(tmp_path / "m")
+    command = [
+        sys.executable,
+        "-m",
+        "trainers",
+        "train",
+        "textcnn-toy",
+        "--out",
+        stored.folder,
+        "--set",
+        "epochs=400",
+        "stop_loss=0",
+    ]
+    process = subprocess.Popen(
+        command,
+        cwd=ROOT,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    until(lambda: stored.has_model)
+    process.send_signal(signal.SIGINT)
+    assert "To go on" in process.communicate()[1]
+    assert (process.returncode, stored.status().state) == (130, "stopped")
+    assert trainers.train("textcnn-toy", out=stored.folder, settings=settings) == stored.folder
+    assert (stored.status().state, stored.history()[0][-1].step) == ("finished", 400)

@@ -1,0 +1,139 @@
+"""The Python API. The CLI is a thin layer over it."""
+
+from pathlib import Path
+from typing import Any
+
+from trainers.catalog import find_model, find_recipe, recipe_of
+from trainers.data.dataset import Examples
+from trainers.data.progress import Progress, silent
+from trainers.data.table_dataset import match_labels, read_for_scoring, summarize
+from trainers.engine.classifier import Classifier
+from trainers.engine.evaluation import Evaluation, score_examples, task_with_labels
+from trainers.engine.jobs import Job, enqueue
+from trainers.engine.recipe import Recipe
+from trainers.engine.run import Run
+from trainers.errors import UserError
+
+Location = str | Path
+
+
+def load(model: Location) -> Classifier:
+    """A shipped model by name, or the model in a folder."""
+    return Classifier.load(find_model(model))
+
+
+def train(
+    recipe: str,
+    *,
+    data: Location | None = None,
+    test_data: Location | None = None,
+    out: Location | None = None,
+    seed: int | None = None,
+    settings: dict[str, Any] | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Train in a child process, and return the model's folder.
+
+    If `out` holds an unfinished run with the same settings, it is resumed. Ctrl-C stops the run in good
+    order before KeyboardInterrupt is raised.
+    """
+    run = open_run(configure(recipe, data, test_data, seed, settings or {}), out)
+    follow(run, progress)
+    return run.folder
+
+
+def configure(
+    name: str, data: Location | None, test_data: Location | None, seed: int | None, settings: dict[str, Any]
+) -> Recipe:
+    given = {"data_file": data, "test_file": test_data, "seed": seed}
+    recipe = find_recipe(name).change(
+        settings | {key: value for key, value in given.items() if value is not None}
+    )
+    for setting in recipe.settings().values():
+        if setting.is_path and setting.value and not Path(setting.value).exists():
+            raise UserError(f"There is no file or folder at {setting.value}.")
+    return recipe
+
+
+def open_run(recipe: Recipe, out: Location | None) -> Run:
+    folder = Path(out).expanduser().resolve() if out else None
+    if folder and (run := Run(folder)).exists:
+        if run.status().state != "finished" and recipe_of(run) == recipe:
+            return run
+        run.discard_if_empty()
+    return Run.create(recipe, folder)
+
+
+def follow(run: Run, progress: Progress) -> None:
+    """Start or resume `run` and wait for it to end."""
+    enqueue(run)
+    job = Job(run)
+    try:
+        while not job.wait(0.1):
+            status = run.status()
+            if status.live:
+                progress(status.message, status.done, status.total)
+    except KeyboardInterrupt:
+        run.stop_request.touch()
+        job.wait()
+        raise
+    finally:
+        job.close()
+    if (status := run.status()).state != "finished":
+        kept = f" The best model so far is whole in {run.folder}." if run.has_model else ""
+        raise UserError((status.message or "The run was stopped.") + kept)
+
+
+def evaluate(
+    model: Location,
+    data: Location | None = None,
+    *,
+    task: str | None = None,
+    text_column: str = "",
+    label_column: str = "",
+    progress: Progress = silent,
+) -> list[Evaluation]:
+    """Score a labelled table or, without one, the model's own test split: one result for each task."""
+    folder = find_model(model)
+    classifier = Classifier.load(folder)
+    if data:
+        rows = read_for_scoring(Path(data).expanduser(), (text_column, label_column), classifier.card.columns)
+        card = classifier.task(task) if task else task_with_labels(classifier, rows.label_names)
+        examples = match_labels(rows, card.labels, Path(data).name)
+        for remark in summarize(rows):
+            progress(remark, 0, 0)
+        return [score_examples(classifier, card.name, examples, Path(data).name, progress)]
+    results = []
+    own = held_out_examples(folder, classifier, progress)
+    for card in [classifier.task(task)] if task else classifier.card.tasks:
+        if card.scored_on == "cross-validation" and card.scores:
+            # This model has trained on every row, so scoring them again would flatter it.
+            results.append(Evaluation(card.name, card.scored_on, card.scores, unjudged=0))
+        else:
+            examples, scored_on = own[card.name]
+            results.append(score_examples(classifier, card.name, examples, scored_on, progress))
+    return results
+
+
+def held_out_examples(
+    folder: Path, classifier: Classifier, progress: Progress
+) -> dict[str, tuple[Examples, str]]:
+    """For each task, the examples behind the model's scores, and what they are."""
+    card, run = classifier.card, Run(folder)
+    if not run.exists and card.settings.get("data_file"):
+        raise UserError(
+            f"This model was trained on {card.data}, which is not here. Score it with --data FILE."
+        )
+    recipe = recipe_of(run) if run.exists else find_recipe(card.recipe).change(card.settings)
+    dataset = recipe.load(progress)
+    if dataset.digest() != card.data_digest:
+        raise UserError(f"{card.data} has changed since this model was trained. Score it with --data FILE.")
+    cross_validated = {task.name for task in card.tasks if task.scored_on == "cross-validation"}
+    return {
+        task.name: (task.everything(), "cross-validation")
+        if task.name in cross_validated
+        else (task.test, "test")
+        if len(task.test)
+        else (task.train, "training")
+        for task in dataset.tasks
+    }

@@ -1,0 +1,212 @@
+"""What each command does, and how it prints."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from trainers import api
+from trainers.catalog import RECIPES, find_recipe
+from trainers.data.download import fetch
+from trainers.data.progress import Progress
+from trainers.data.sources import SOURCES
+from trainers.data.tables import open_table
+from trainers.engine.classifier import Classifier, Prediction
+from trainers.engine.labelling import label_table, pieces, text_column_for
+from trainers.engine.metrics import Scores
+from trainers.engine.model_folder import read_card
+from trainers.errors import UserError
+from trainers.phrasing import duration, percent
+
+
+def recipes(options: Namespace) -> None:
+    if not options.recipe:
+        for recipe in RECIPES.values():
+            print(f"{recipe.name:20}{duration(recipe.seconds):>7}  {recipe.summary}")
+        return
+    for key, setting in find_recipe(options.recipe).settings().items():
+        choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
+        print(f"{key}={setting.text.replace(chr(10), '|')}".ljust(33), f"{setting.help}{choices}")
+
+
+def download(options: Namespace) -> None:
+    if options.name not in SOURCES and options.name not in RECIPES:
+        raise UserError(
+            f"There is nothing called {options.name}. Choose a recipe, or one of {', '.join(SOURCES)}."
+        )
+    for source in [SOURCES[options.name]] if options.name in SOURCES else RECIPES[options.name].downloads():
+        with progress_bar() as progress:
+            path = fetch(source, progress)
+        print(path)
+
+
+def train(options: Namespace) -> None:
+    recipe = api.configure(options.recipe, options.data, options.test_data, options.seed, _settings(options))
+    run = api.open_run(recipe, options.out)
+    for source in recipe.missing_downloads():
+        print(f"This needs {source.title}, a download of {source.megabytes:g} MB.", file=sys.stderr)
+    try:
+        with progress_bar() as progress:
+            api.follow(run, progress)
+    except KeyboardInterrupt:
+        print(f"Stopped. To go on, give the same command with --out {run.folder}", file=sys.stderr)
+        raise
+    card = read_card(run.folder)
+    for remark in card.remarks:
+        print(remark, file=sys.stderr)
+    for trial in card.trials:
+        accuracy = "-" if trial.accuracy is None else percent(trial.accuracy)
+        task = f"{trial.task}, " if len(card.tasks) > 1 else ""
+        print(f"  {task + trial.name:42}{accuracy:>6}  {trial.outcome}".rstrip(), file=sys.stderr)
+    for task_card in card.tasks:
+        assert task_card.scores
+        print(_headline(task_card.name, task_card.scored_on, task_card.scores))
+    print(run.folder)
+
+
+def predict(options: Namespace) -> None:
+    if options.file and options.texts:
+        raise UserError("Give texts or --file, not both.")
+    if options.out and (options.json or not options.file):
+        raise UserError("--out writes the table given with --file, and does not go with --json.")
+    if options.out and Path(options.out).exists():
+        raise UserError(f"{options.out} already exists. Choose a new name, so that nothing is overwritten.")
+    (column,) = _columns(options, "text_column")
+    table = open_table(Path(options.file).expanduser()) if options.file else None
+    classifier = api.load(options.model)
+    with progress_bar(disable=table is None or (sys.stdout.isatty() and not options.out)) as progress:
+        if table is None:
+            _print_predictions(classifier, [options.texts] if options.texts else _typed_lines(), options)
+        elif options.json:
+            column = text_column_for(classifier, table, column)
+            _print_predictions(
+                classifier, (texts for _, texts in pieces(classifier, table, column, progress)), options
+            )
+        else:
+            label_table(
+                classifier,
+                table,
+                Path(options.out) if options.out else sys.stdout,
+                column,
+                options.task,
+                progress,
+            )
+
+
+def evaluate(options: Namespace) -> None:
+    text, label = _columns(options, "text_column", "label_column")
+    with progress_bar() as progress:
+        results = api.evaluate(
+            options.model,
+            options.data,
+            task=options.task,
+            text_column=text,
+            label_column=label,
+            progress=progress,
+        )
+    if options.json:
+        summaries = [result.summary() for result in results]
+        means = {
+            key: sum(summary[key] for summary in summaries) / len(results) for key in ("accuracy", "macro_f1")
+        }
+        overall = means | {"examples": sum(result.scores.examples for result in results), "tasks": summaries}
+        print(json.dumps(summaries[0] if len(results) == 1 else overall, ensure_ascii=False))
+        return
+    for result in results:
+        print(_headline(result.task, result.scored_on, result.scores))
+        width = max(len(row.label) for row in result.scores.classes)
+        print(f"  {'':{width}} precision recall    F1 examples")
+        for row in result.scores.classes:
+            print(
+                f"  {row.label:{width}} {row.precision:9.3f} {row.recall:6.3f} {row.f1:5.3f} {row.examples:8,}"
+            )
+
+
+@contextmanager
+def progress_bar(disable: bool = False) -> Iterator[Progress]:
+    """A bar for each activity on a terminal; elsewhere, a line for each."""
+    bar: tqdm | None = None
+    shown = ""
+
+    def progress(activity: str, done: float, total: float) -> None:
+        nonlocal bar, shown
+        if disable:
+            return
+        if not sys.stderr.isatty():
+            if activity != shown:
+                print(f"{activity}…", file=sys.stderr)
+        elif bar is None or activity != shown or bool(total) != bool(bar.total) or done < bar.n:
+            if bar is not None:
+                bar.close()
+            layout = "{l_bar}{bar}| {remaining} left" if total else "{desc}…"
+            bar = tqdm(desc=activity, total=total or None, initial=done, leave=False, bar_format=layout)
+        else:
+            bar.update(done - bar.n)
+        shown = activity
+
+    try:
+        yield progress
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def _typed_lines() -> Iterator[list[str]]:
+    while lines := list(islice(sys.stdin, 1 if sys.stdin.isatty() else 2000)):
+        yield [line.rstrip("\r\n") for line in lines]
+
+
+def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], options: Namespace) -> None:
+    tasks = [classifier.task(options.task)] if options.task else classifier.card.tasks
+    for texts in batches:
+        for answers in zip(*(classifier.predict(texts, task.name) for task in tasks), strict=True):
+            by_task = {task.name: answer for task, answer in zip(tasks, answers, strict=True)}
+            print(_as_json(by_task) if options.json else _as_line(by_task))
+
+
+def _as_json(by_task: dict[str, Prediction]) -> str:
+    fields = asdict(next(iter(by_task.values())))
+    if len(by_task) > 1:
+        fields["tasks"] = {
+            task: {"label": p.label, "probabilities": p.probabilities} for task, p in by_task.items()
+        }
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def _as_line(by_task: dict[str, Prediction]) -> str:
+    verdicts = [
+        f"{task}: " * (len(by_task) > 1) + f"{answer.label} ({percent(answer.probabilities[answer.label])})"
+        for task, answer in by_task.items()
+        if answer.label is not None
+    ]
+    return "\t".join(filter(None, [*(verdicts or ["no label"]), next(iter(by_task.values())).note]))
+
+
+def _headline(task: str, scored_on: str, scores: Scores) -> str:
+    low, high = map(percent, scores.interval)
+    return (
+        f"{task}: accuracy {percent(scores.accuracy)} (95% interval {low} to {high}), "
+        f"macro-F1 {scores.macro_f1:.3f}, on {scores.examples:,} examples ({scored_on})"
+    )
+
+
+def _settings(options: Namespace) -> dict[str, str]:
+    for pair in options.set:
+        if "=" not in pair:
+            raise UserError(f"--set takes KEY=VALUE, not {pair!r}.")
+    return dict(pair.split("=", 1) for pair in options.set)
+
+
+def _columns(options: Namespace, *keys: str) -> list[str]:
+    settings = _settings(options)
+    if unknown := settings.keys() - keys:
+        raise UserError(
+            f"{options.command} has no setting called {min(unknown)}; it takes {' and '.join(keys)}."
+        )
+    return [settings.get(key, "") for key in keys]

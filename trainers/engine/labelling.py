@@ -1,0 +1,78 @@
+"""Labelling a table, a piece at a time: the user's rows come back in order, with our columns added."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+from trainers.data.progress import Progress, silent
+from trainers.data.table_dataset import column_to_use
+from trainers.data.tables import Table, choose_text_column, write_table
+from trainers.engine.classifier import Classifier
+
+_PREVIEW_ROWS = 8
+_PIECE_CHARACTERS = 4_000_000
+_PIECE_VALUES = 2_000_000  # rows times classes
+
+
+def text_column_for(classifier: Classifier, table: Table, wanted: str = "") -> str:
+    return choose_text_column(table, column_to_use(table, wanted, classifier.card.columns[0]))
+
+
+def pieces(
+    classifier: Classifier, table: Table, column: str, progress: Progress
+) -> Iterator[tuple[list, list[str]]]:
+    """Rows and their texts, in pieces that are large enough to batch well and small enough to hold."""
+    place = table.columns.index(column)
+    most_rows = min(20_000, _PIECE_VALUES // max(len(task.labels) for task in classifier.card.tasks))
+    rows: list[list[str]] = []
+    characters = done = 0
+    progress("Labelling", 0, table.row_count)
+    for row in table.rows():
+        rows.append(row.cells)
+        characters += sum(map(len, row.cells))
+        if len(rows) == most_rows or characters > _PIECE_CHARACTERS:
+            yield rows, [cells[place] for cells in rows]
+            done, rows, characters = done + len(rows), [], 0
+            progress("Labelling", done, table.row_count)
+    if rows:
+        yield rows, [cells[place] for cells in rows]
+
+
+def label_table(
+    classifier: Classifier,
+    table: Table,
+    target: Path | TextIO,
+    text_column: str = "",
+    task: str | None = None,
+    progress: Progress = silent,
+) -> tuple[list[str], list[list]]:
+    """Write `table` with a label and its probability for each task, or the one named, and a note added.
+
+    Returns the columns and the first few rows, as a preview.
+    """
+    column = text_column_for(classifier, table, text_column)
+    tasks = [classifier.task(task)] if task else classifier.card.tasks
+    prefixes = [f"{card.name} " for card in tasks] if len(tasks) > 1 else [""]
+    columns = list(table.columns)
+    for name in [*(prefix + name for prefix in prefixes for name in ("label", "probability")), "note"]:
+        while name.casefold() in map(str.casefold, columns):  # the user's own column stays as it is
+            name = f"predicted {name}"
+        columns.append(name)
+
+    def labelled() -> Iterator[list]:
+        for rows, texts in pieces(classifier, table, column, progress):
+            for card in tasks:
+                answers = classifier.answer(texts, card.name)
+                best, chances = answers.probabilities.argmax(1), answers.probabilities.max(1).round(4)
+                for cells, judged, label, chance in zip(
+                    rows, answers.judged, best, chances.tolist(), strict=True
+                ):
+                    cells += [card.labels[label], chance] if judged else [None, None]
+            for cells, text, note in zip(rows, texts, answers.notes, strict=True):
+                yield [*cells, note if text.strip() else "No text in this row."]
+
+    output = labelled()
+    first_rows = list(islice(output, _PREVIEW_ROWS))
+    write_table(target, columns, chain(first_rows, output))
+    return columns, first_rows
