@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from html import escape
 from typing import Any
 
@@ -10,6 +10,8 @@ import gradio as gr
 
 from trainers.errors import UserError
 from trainers.storage import home
+
+Trigger = Callable[..., Any]
 
 
 def plain_message(error: Exception | str) -> str:
@@ -36,8 +38,16 @@ def friendly(handler: Callable) -> Callable:
 
 
 def on(
-    triggers: Sequence[Any], handler: Callable, inputs: Any = None, outputs: Any = None, **options: Any
-) -> Any:
-    """Wire a handler that belongs to the page and not to the web API."""
-    defaults = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "always_last"}
-    return gr.on(list(triggers), friendly(handler), inputs, outputs, **(defaults | options))
+    triggers: Sequence[Trigger], handler: Callable, inputs: Any = None, outputs: Any = None, **options: Any
+) -> list[Trigger]:
+    """Wire a handler that belongs to the page, not to the web API. Returns triggers for when it has run."""
+    options = {
+        "api_visibility": "private",
+        "show_progress": "hidden",
+        "trigger_mode": "always_last",
+    } | options
+    # `gr.on` takes components' events, but not the end of another handler.
+    events = [trigger for trigger in triggers if not isinstance(trigger, partial)]
+    listeners = [trigger for trigger in triggers if isinstance(trigger, partial)]
+    listeners += [partial(gr.on, events)] * bool(events)
+    return [listen(friendly(handler), inputs, outputs, **options).then for listen in listeners]

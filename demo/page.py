@@ -14,7 +14,7 @@ THEME = gr.themes.Default(
     radius_size="lg",
     font=["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"],  # nothing from other hosts
     font_mono=["ui-monospace", "Consolas", "monospace"],
-)
+).set(body_text_color_subdued="*neutral_500")
 _HEADER = """<header class="masthead"><h1>Text<span>Lab</span></h1>
 <p>Try a text classifier, then train your own.</p></header>"""
 _DAY = 24 * 3600

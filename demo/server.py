@@ -51,7 +51,7 @@ def launch(host: str | None, port: int | None, share: bool, public: bool) -> int
 
 
 def _warm_up(workspace: Workspace) -> None:
-    """Load the shipped models while the browser is still opening. A damaged one is reported when it is used."""
+    """Load the shipped models while the browser is opening. A damaged one is reported when it is used."""
     for folder in SHIPPED.values():
         with suppress(UserError):
             workspace.load(folder).predict("a")

@@ -49,7 +49,8 @@ class VisitorCookie:
             or scope["path"] != "/"
             or COOKIE in (asked := HTTPConnection(scope)).cookies
         ):
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         # A Space's page is shown in a frame, where only a partitioned, cross-site cookie is sent.
         secure = "https" in (asked.url.scheme, asked.headers.get("x-forwarded-proto"))
         site = "SameSite=None; Secure; Partitioned" if secure else "SameSite=Lax"

@@ -1,4 +1,4 @@
-"""The command line: arguments in, exit code out. Results go to standard output, all else to standard error."""
+"""The command line. Results go to standard output, all else to standard error."""
 
 import argparse
 import os

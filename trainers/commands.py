@@ -123,9 +123,8 @@ def evaluate(options: Namespace) -> None:
         width = max(len(row.label) for row in result.scores.classes)
         print(f"  {'':{width}} precision recall    F1 examples")
         for row in result.scores.classes:
-            print(
-                f"  {row.label:{width}} {row.precision:9.3f} {row.recall:6.3f} {row.f1:5.3f} {row.examples:8,}"
-            )
+            shares = f"{row.precision:9.3f} {row.recall:6.3f} {row.f1:5.3f}"
+            print(f"  {row.label:{width}} {shares} {row.examples:8,}")
 
 
 @contextmanager

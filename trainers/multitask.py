@@ -197,6 +197,8 @@ def _recipe(
     training = Training(
         epochs=2,
         learning_rate=0.005,
+        vector_rate=0.5,
+        word_dropout=0.05,
         schedule="linear",
         batch_size=256,
         batch_tokens=1 << 15,

@@ -60,7 +60,7 @@ TRAINER = Trainer(
     (
         OwnDataRecipe(
             name="own-data",
-            summary="Tries word and character n-grams, TextCNN and BiLSTM on your table, and keeps what helps.",
+            summary="Tries word and character n-grams, TextCNN and BiLSTM, and keeps what helps.",
             seconds=60,
             max_tokens=2000,
             members={

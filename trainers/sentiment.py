@@ -60,11 +60,12 @@ TRAINER = Trainer(
             members={
                 "bilstm": Member(
                     network=BiLSTMOptions(
-                        vectors="learned", hidden_size=96, embedding_dropout=0.2, dropout=0.3
+                        vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3
                     ),
                     training=Training(
-                        epochs=4,
-                        learning_rate=0.003,
+                        epochs=3,
+                        learning_rate=0.004,
+                        vector_rate=0.2,
                         schedule="linear",
                         batch_size=128,
                         batch_tokens=8192,

@@ -53,7 +53,7 @@ def explain(error: Exception) -> str:
         return "The disk is full. Free some space, then resume the run."
     if isinstance(error, OSError):
         return f"The trainer could not read or write a file: {error.strerror}."
-    return f"The trainer hit an internal error ({type(error).__name__}); trainer.log in the run's folder has more."
+    return f"The trainer hit an internal error ({type(error).__name__}); see the run's trainer.log."
 
 
 def leave_with_parent(run: Run) -> None:

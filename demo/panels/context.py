@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import gradio as gr
 
+from demo.events import Trigger
 from demo.workspace import SHIPPED_CHOICE, Workspace
 from trainers.catalog import SHIPPED
 from trainers.engine.classifier import Classifier
@@ -16,12 +16,12 @@ from trainers.engine.recipe import Trainer
 class TabContext:
     workspace: Workspace
     trainer: Trainer
-    shown: Any  # the event of the tab coming into view
+    shown: Trigger  # the tab comes into view
     model: gr.Dropdown  # the model that the panels use; the predict panel places it
     model_version: gr.State  # changes when a run ends, which may leave a new model under an old name
 
     @classmethod
-    def of(cls, workspace: Workspace, trainer: Trainer, shown: Any) -> "TabContext":
+    def of(cls, workspace: Workspace, trainer: Trainer, shown: Trigger) -> "TabContext":
         shipped = [("Shipped model", SHIPPED_CHOICE)] * (trainer.name in SHIPPED)
         model = gr.Dropdown(
             shipped,

@@ -1,44 +1,20 @@
-"""One stage's loss and validation accuracy, drawn by the browser."""
+"""One stage's loss and validation accuracy."""
 
-import gradio as gr
-import pandas as pd
+from markupsafe import Markup
 
+from demo.charts import Line, line_chart
 from trainers.engine.card import Point
 
-_COLOURS = {"training": "#6366f1", "validation": "#f59e0b"}
 
+def curves(points: list[Point], stage: str | None) -> Markup:
+    def line(measure: str, scale: float = 1) -> Line:
+        values = [(point.step, getattr(point, measure)) for point in points if point.stage == stage]
+        return [(step, scale * value) for step, value in values if value is not None]
 
-def curve_plots() -> list[gr.LinePlot]:
-    with gr.Row():
-        return [
-            gr.LinePlot(
-                x="Step",
-                y=measure,
-                color="Data",
-                color_map=_COLOURS,
-                label=measure,
-                height=220,
-                min_width=280,
-                visible=False,
-            )
-            for measure in ("Loss", "Accuracy (%)")
-        ]
-
-
-def curve_updates(points: list[Point], stage: str | None) -> list[dict]:
-    points = [point for point in points if point.stage == stage]
-    losses = [(p.step, p.loss, "training") for p in points if p.loss is not None]
-    losses += [(p.step, p.validation_loss, "validation") for p in points if p.validation_loss is not None]
-    accuracies = [
-        (p.step, 100 * p.validation_accuracy, "validation")
-        for p in points
-        if p.validation_accuracy is not None
-    ]
-    updates = []
-    for measure, rows in (("Loss", losses), ("Accuracy (%)", accuracies)):
-        frame = pd.DataFrame(rows, columns=["Step", measure, "Data"])
-        limits = [None, None]
-        if rows and measure != "Loss":
-            limits = [max(0, int(frame[measure].min()) - 1), min(100, int(frame[measure].max()) + 2)]  # type: ignore[list-item]
-        updates.append(gr.update(value=frame, label=f"{measure}: {stage}", visible=bool(rows), y_lim=limits))
-    return updates
+    loss = line_chart(
+        f"Loss, {stage}", "Step", {"training": line("loss"), "validation": line("validation_loss")}
+    )
+    accuracy = line_chart(
+        "Accuracy, %", "Step", {"training": [], "validation": line("validation_accuracy", 100)}
+    )
+    return Markup('<div class="pair">{}{}</div>').format(loss, accuracy)

@@ -2,11 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 import gradio as gr
 
-from demo.events import on, plain_message
+from demo.events import Trigger, on, plain_message
 from demo.markup import note
 from demo.panels.context import TabContext
 from trainers.errors import UserError
@@ -24,7 +23,7 @@ TITLES = {
 @dataclass(frozen=True)
 class PredictPanel:
     box: gr.Textbox
-    answered: Any  # the event of an answer having been shown
+    answered: list[Trigger]
 
 
 def predict_panel(
@@ -69,7 +68,7 @@ def predict_panel(
         button.click,
         tab.model.change,
         tab.model_version.change,
-        listed.then,
+        *listed,
         *(event.then for event in chosen),
     ]
-    return PredictPanel(box, on(triggers, predict, [box, tab.model], [*answers, remark]).then)
+    return PredictPanel(box, on(triggers, predict, [box, tab.model], [*answers, remark]))

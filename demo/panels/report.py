@@ -7,7 +7,7 @@ from demo import markup
 from demo.events import on, plain_message
 from demo.markup import heading, join, note, table
 from demo.panels.context import TabContext
-from demo.panels.curves import curve_plots, curve_updates
+from demo.panels.curves import curves
 from demo.plots import confusion_figure
 from trainers.engine.card import Card, TaskCard
 from trainers.engine.metrics import Scores
@@ -22,19 +22,18 @@ def report_panel(tab: TabContext) -> None:
         task = gr.Radio(label="Task", visible=False, interactive=True)
         scores = gr.HTML()
         stage = gr.Radio(label="Curves of", visible=False, interactive=True)
-        curves = curve_plots()
         method = gr.HTML()
 
     def show(
         opened: bool, choice: str | None, task_name: str | None, stage_name: str | None, request: gr.Request
     ) -> list:
         if not opened:
-            return [gr.skip()] * 6
+            return [gr.skip()] * 4
         try:
             card = read_card(tab.folder(request, choice))
         except UserError as error:
             hidden = [gr.update(visible=False), gr.update(visible=False)]
-            return [note(plain_message(error), "strong"), "", *hidden, *curve_updates([], None)]
+            return [note(plain_message(error), "strong"), "", *hidden]
         tasks = {task.name: task for task in card.tasks}
         shown = tasks.get(task_name or "", card.tasks[0])
         stages = list(dict.fromkeys(point.stage for point in card.curves))
@@ -44,16 +43,15 @@ def report_panel(tab: TabContext) -> None:
             )
         return [
             _results(card, shown),
-            _method(card, shown),
+            curves(card.curves, stage_name) + _method(card, shown),
             gr.update(choices=list(tasks), value=shown.name, visible=len(tasks) > 1),
             gr.update(choices=stages, value=stage_name, visible=len(stages) > 1),
-            *curve_updates(card.curves, stage_name),
         ]
 
     opened = on([section.expand], lambda: True, None, is_open)
     on([section.collapse], lambda: False, None, is_open)
-    triggers = [opened.then, tab.model.change, tab.model_version.change, task.input, stage.input]
-    on(triggers, show, [is_open, tab.model, task, stage], [scores, method, task, stage, *curves])
+    triggers = [*opened, tab.model.change, tab.model_version.change, task.input, stage.input]
+    on(triggers, show, [is_open, tab.model, task, stage], [scores, method, task, stage])
 
 
 def score_sheet(scores: Scores) -> Markup:
@@ -72,8 +70,8 @@ def _results(card: Card, task: TaskCard) -> Markup:
     basis = note(f"Scored on {task.scores.examples:,} {markup.SCORED_ON[task.scored_on]}.")
     if task.scored_on == "training":
         basis = note(
-            f"This model has no held-out data. The figures are on the {task.scores.examples} examples that it "
-            "trained on, and say nothing about new sentences.",
+            f"This model has no held-out data. The figures are on the {task.scores.examples} examples "
+            "that it trained on, and say nothing about new sentences.",
             "strong",
         )
     trials = [trial for trial in card.trials if trial.task == task.name]
@@ -84,7 +82,8 @@ def _results(card: Card, task: TaskCard) -> Markup:
 def _method(card: Card, task: TaskCard) -> Markup:
     facts = [
         ("Recipe", f"{card.recipe}, seed {card.settings['seed']}"),
-        ("Data", f"{card.data}; {task.train_examples:,} training examples"),
+        ("Data", card.data),
+        ("Trained on", f"{task.train_examples:,} examples"),
         ("Networks", ", ".join(task.heads)),
         ("Time", duration(card.seconds)),
         ("Versions", ", ".join(f"{name} {number}" for name, number in card.versions.items())),

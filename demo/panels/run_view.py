@@ -6,7 +6,7 @@ from markupsafe import Markup
 from demo.events import on, plain_message
 from demo.markup import heading, note, shorten, table
 from demo.panels.context import TabContext
-from demo.panels.curves import curve_plots, curve_updates
+from demo.panels.curves import curves
 from trainers.engine.model_folder import read_card
 from trainers.engine.run import Guess, Run, Status
 from trainers.errors import UserError
@@ -25,17 +25,15 @@ class RunView:
                 self.stop = gr.Button("Stop", variant="stop", visible=False, min_width=100)
                 self.resume = gr.Button("Resume", visible=False, min_width=100)
             self.status = gr.HTML(elem_classes="status")
-            self.curves = curve_plots()
-            self.guesses = gr.HTML()
+            self.history = gr.HTML()
         self.outputs = [
             self.frame,
             self.run,
             self.stop,
             self.resume,
             self.status,
-            self.guesses,
+            self.history,
             self.timer,
-            *self.curves,
         ]
 
         on(
@@ -89,8 +87,8 @@ class RunView:
             self.stop: gr.update(visible=status.live),
             self.resume: gr.update(visible=status.state in ("stopped", "failed")),
             self.status: self._describe(run, status),
-            self.guesses: _guess_table(guesses),
-        } | dict(zip(self.curves, curve_updates(points, points[-1].stage if points else None), strict=True))
+            self.history: curves(points, points[-1].stage if points else None) + _guess_table(guesses),
+        }
 
     def _describe(self, run: Run, status: Status) -> Markup:
         if status.live:

@@ -22,7 +22,7 @@ from trainers.storage import ASSETS
 
 TRAINER = multitask.TRAINER
 TITLE = "Multi-task"
-LEAD = "One network, four questions. The tasks share a layer, and each decides word by word how much of it to use."
+LEAD = "One network, four questions. Each task decides, word by word, how much of a shared layer to use."
 
 _MOST_WORDS = 60
 
@@ -53,7 +53,7 @@ def build(tab: TabContext) -> None:
                     continue
         return _results(own)
 
-    on([predict.answered], show_gates, [predict.box, tab.model], gates)
+    on(predict.answered, show_gates, [predict.box, tab.model], gates)
     on([section.expand, tab.model_version.change], show_results, None, results)
 
 
@@ -84,9 +84,7 @@ def _gate_picture(words: list[str], openings: dict[str, np.ndarray]) -> Markup:
 def _results(own: dict[str, list[Trial]]) -> Markup:
     stored = json.loads((ASSETS / "multitask-results.json").read_text(encoding="utf-8"))
     parts = [
-        note(
-            "Test accuracy in percent, with the figure of Liu, Qiu and Huang (2016) in brackets. One seed a row."
-        ),
+        note("Test accuracy in percent, one seed a row. In brackets: Liu, Qiu and Huang (2016)."),
         *(heading(f"Your run: {title}") + _results_table(trials) for title, trials in own.items()),
         heading("Our runs") + _results_table([Trial(**trial) for trial in stored]),
     ]

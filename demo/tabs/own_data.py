@@ -27,7 +27,7 @@ from trainers.storage import ASSETS
 
 TRAINER = own_data.TRAINER
 TITLE = "Your data"
-LEAD = "Bring a table with a column of texts and a column of labels, in any language. Get a classifier and an honest score."
+LEAD = "Bring a table of texts and labels, in any language. Get a classifier and an honest score."
 
 SAMPLE = ASSETS / "support-tickets.csv"
 _PREVIEW_ROWS = 6
@@ -83,7 +83,7 @@ def build(tab: TabContext) -> None:
 
     on([sample.click], lambda: str(SAMPLE), None, upload)
     guessed = on([upload.change], guess_columns, upload, [text_column, label_column], show_progress="minimal")
-    triggers = [guessed.then, text_column.input, label_column.input]
+    triggers = [*guessed, text_column.input, label_column.input]
     on(triggers, look_over, [upload, text_column, label_column], overview, show_progress="minimal")
 
 

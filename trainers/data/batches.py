@@ -30,7 +30,7 @@ class Encoded:
         full = self.lengths[rows]
         lengths = np.minimum(full, crop) if crop else full
         longest = max(int(lengths.max()), 1)
-        width = longest if len(rows) == 1 else -(-longest // 4) * 4  # fewer shapes for the kernels
+        width = _round_up(longest, 1 if len(rows) == 1 else 4)
         columns = np.arange(width)
         real = columns < lengths[:, None]
         positions = self.offsets[rows][:, None] + columns
@@ -44,6 +44,12 @@ class Encoded:
         weights = np.zeros(real.shape, np.float32)
         weights[real] = self.weights[positions]
         return ids, weights
+
+
+def _round_up(length: int, smallest_step: int) -> int:
+    """To one of eight widths in each doubling: MindSpore keeps memory for every shape that it sees."""
+    step = max(smallest_step, 1 << length.bit_length() >> 4)
+    return -(-length // step) * step
 
 
 def length_buckets(

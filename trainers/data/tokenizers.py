@@ -40,6 +40,15 @@ class TokenizedTexts:
             offsets.append(len(tokens))
         return cls(list(index), np.frombuffer(tokens, np.int32), np.array(offsets))
 
+    @classmethod
+    def joined(cls, parts: Sequence["TokenizedTexts"]) -> "TokenizedTexts":
+        words = cls.of(part.words for part in parts)
+        tokens = [
+            words.tokens[start + part.tokens] for start, part in zip(words.offsets, parts, strict=False)
+        ]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(words.words, np.concatenate(tokens), offsets_of(lengths))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -21,5 +21,5 @@ def gate_openings(classifier: Classifier, text: str) -> tuple[list[str], dict[st
         for name, head in task.heads.items():
             if hasattr(network := classifier.networks[name], "gate_openings"):
                 inputs = classifier.encoders[name].encode(read).padded(np.array([0]))
-                openings[task.name] = network.gate_openings(*inputs, head).asnumpy().mean(1)
+                openings[task.name] = network.gate_openings(*inputs, head).asnumpy()[: len(tokens)].mean(1)
     return [text[token.start : token.end] for token in tokens], openings

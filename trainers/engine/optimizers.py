@@ -31,7 +31,8 @@ class Optimizer:
         self.constants = [_scalar(value) for value in (training.momentum, _ADAM_MEMORY, training.epsilon)]
 
     def step(self, weights: dict[str, Parameter], gradients: list[Tensor], rate: float) -> None:
-        training, rate_tensor = self.training, _scalar(rate)
+        training = self.training
+        rates = _scalar(rate), _scalar(rate * training.vector_rate)
         momentum, memory, epsilon = self.constants
         if training.l2:
             gradients = [
@@ -45,6 +46,7 @@ class Optimizer:
                 gradients = [gradient * (training.clip_norm / norm) for gradient in gradients]
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True):
             slots = self.slots.get(name) or self._new_slots(name, weight)
+            rate_tensor = rates["embedding" in name]
             count = self.steps[name] = self.steps.get(name, 0) + 1
             if training.optimizer == "adam":
                 powers = _scalar(training.momentum**count), _scalar(_ADAM_MEMORY**count)

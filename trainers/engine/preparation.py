@@ -1,7 +1,6 @@
 """From a data set to what one network trains on: its vocabulary, its starting vectors and its lessons."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -62,11 +61,11 @@ class Preparer:
             encoded = [bags]
         else:
             learned = isinstance(options, EmbeddingOptions) and options.vectors == "learned"
-            extra = [self.corpus] if learned and self.dataset.corpus else []
+            extra = [self._tokenize(self.dataset.corpus())] if learned and self.dataset.corpus else []
             encoder = Vocabulary.count(trains + extra, options.vocabulary_size, options.min_count)
             encoded = [encoder.encode(train) for train in trains]
             if isinstance(options, EmbeddingOptions) and options.vectors != "random":
-                vectors = self._vectors(options, encoder, list(tasks.values()))
+                vectors = self._vectors(options, encoder, [*extra, *trains])
                 size = vectors["vectors"].shape[1]  # a file has its own size
                 options = options.model_copy(update={"embedding_size": size})
         lessons = [
@@ -82,12 +81,10 @@ class Preparer:
         ]
         return Prepared(options, encoder, Sizes(encoder.size, classes), lessons, vectors)
 
-    @cached_property
-    def corpus(self) -> TokenizedTexts:
-        assert self.dataset.corpus
-        return self._tokenize(self.dataset.corpus())
-
-    def _vectors(self, options: EmbeddingOptions, vocabulary: Vocabulary, tasks: list[Task]) -> Arrays:
+    def _vectors(
+        self, options: EmbeddingOptions, vocabulary: Vocabulary, texts: list[TokenizedTexts]
+    ) -> Arrays:
+        """`texts` are the data set's corpus, if it has one, and then each task's training texts."""
         if options.vectors == "glove":
             found = read_glove(options.embedding_size, vocabulary.words, self.progress)
         elif options.vectors == "file":
@@ -95,8 +92,7 @@ class Preparer:
                 raise UserError("vectors=file needs vectors_file, the path of a GloVe or word2vec text file.")
             found = read_vectors(Path(options.vectors_file), vocabulary.words, self.progress)
         else:
-            own = [text for task in tasks for text in task.train.texts]
-            corpus = self.corpus if self.dataset.corpus else self._tokenize(own)
+            corpus = texts[0] if self.dataset.corpus else TokenizedTexts.joined(texts)
             words, vectors = self._learn(corpus, options.embedding_size)
             rows = np.array([vocabulary.ids.get(word, 0) for word in words], int)
             return {"rows": rows[rows > 0], "vectors": vectors[rows > 0]}

@@ -39,7 +39,7 @@ class Search:
         self.session, self.publisher, self.budget = session, session.publisher, budget
         (self.task,) = session.dataset.tasks
         task = self.task
-        # With a test table of the user's own, that gives the score; without one, a small table needs every row.
+        # The user's own test table gives the score. Without one, a small table needs every row.
         self.cross_validated = not task.given_test and len(task.everything()) < SMALL_TABLE
         self.pool = task.everything() if self.cross_validated else task.train + task.validation
         self.splits = [task]

@@ -27,6 +27,7 @@ from trainers.engine.recipe import Recipe
 from trainers.engine.run import Guess
 from trainers.engine.training import Member
 from trainers.errors import UserError
+from trainers.nets.runtime import release_memory
 from trainers.storage import write_atomically
 
 SAVE_EVERY = 20.0  # seconds of work that a crash may cost
@@ -43,6 +44,7 @@ class Session:
         self.publisher = Publisher(self.preparer, monitor)
 
     def prepare(self, member: Member, tasks: dict[int, Task] | None = None) -> Prepared:
+        release_memory()
         return self.preparer.prepare(member.network, tasks or dict(enumerate(self.dataset.tasks)))
 
     def train(
@@ -91,6 +93,7 @@ class Session:
         publisher.publish(members, tasks, finished=True)
 
     def _drive(self, loop: Loop, publish: Callable[..., None] | None, deadline: float) -> None:
+        release_memory()
         at, published = loop.position, None
         saved = ticked = time.monotonic()
         for point in loop.run():
@@ -111,6 +114,7 @@ class Session:
             first_model = loop.best is not None and not self.run.has_model and publish is not None
             if stopping or at.finished or first_model or now - saved > SAVE_EVERY:
                 self._save(loop)
+                release_memory()
                 saved = time.monotonic()
                 if publish and loop.best is not published and (stopping or not at.finished):
                     publish(published := loop.best)

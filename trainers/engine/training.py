@@ -11,6 +11,9 @@ from trainers.settings import Settings
 class Training(Settings):
     epochs: int = Field(3, ge=1, le=10_000, description="Passes over the training data.")
     learning_rate: float = Field(0.001, gt=0, le=1000, description="Size of the first steps.")
+    vector_rate: float = Field(
+        1.0, gt=0, le=100, description="Factor on the learning rate of word vectors, which overfit first."
+    )
     batch_size: int = Field(64, ge=1, le=4096, description="Texts in a step.")
     batch_tokens: int = Field(
         0, ge=0, le=1 << 20, description="Batches of long texts shrink to fit this; 0 for no limit."

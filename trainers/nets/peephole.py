@@ -56,7 +56,7 @@ def advance(drives: Tensors, candidate: Tensor, h: Tensor, c: Tensor, weights: T
 
 
 def scan(step: Step, inputs: Tensors, weights: Tensors, batch: int, cells: int = 1, keep: int = 0) -> Tensor:
-    """Run `step` over inputs [T * B, H] from a zero state (h and c for each cell). Returns cell `keep`'s h."""
+    """Run `step` over inputs [T * B, H] from a zero state (h, c for each cell). Returns cell `keep`'s h."""
     state = (zeros(batch, inputs[0].shape[1]),) * (2 * cells)
     # Compiled steps run 2.5 times faster, but each shape takes seconds to compile: full batches only.
     full = batch >= 64 and batch & (batch - 1) == 0

@@ -1,6 +1,8 @@
 """Starts MindSpore, quietly and once, and gives it one thread to live on."""
 
+import ctypes
 import os
+import platform
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +42,12 @@ def usable_cores() -> int:
     with suppress(KeyError, ValueError):
         cores = min(cores, int(os.environ["CPU_CORES"]))
     return max(1, min(cores, 8))
+
+
+def release_memory() -> None:
+    """Hand freed memory back. glibc holds on to it, and MindSpore's own pool cannot reuse it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def on_network_thread(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
