@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from python_calamine import CalamineWorkbook
 
 import trainers
 from tests.made_up import topic_rows, write_table
 from tests.waiting import until
 from trainers.catalog import RECIPES
 from trainers.cli import main
+from trainers.data.tables import open_table
 from trainers.engine import labelling
 from trainers.engine.run import Run
 
@@ -94,8 +94,8 @@ def test_a_labelled_file_keeps_its_rows_and_columns_in_order(run, tmp_path, monk
     assert rows[1][5] == "No text in this row." and 0.5 < float(rows[0][4]) <= 1
 
     assert run("predict", "textcnn", "--file", source, "--out", tmp_path / "out.xlsx")[0] == 0
-    sheet = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
-    assert [row[2:4] for row in sheet[1:]] == [["=1+1", "good"], ["@home", ""], ["x", "bad"]]
+    sheet = [row.cells for row in open_table(tmp_path / "out.xlsx").rows()]
+    assert [row[2:4] for row in sheet] == [["=1+1", "good"], ["@home", ""], ["x", "bad"]]
     lines = run("predict", "textcnn", "--file", source, "--json")[1].splitlines()
     assert [json.loads(line)["label"] for line in lines] == ["good", None, "bad"]
 
@@ -157,7 +157,7 @@ def test_train_with_corrected_columns_then_evaluate(run, tmp_path):
 
 
 def test_ctrl_c_stops_a_run_and_the_same_request_resumes_it(tmp_path):
-    settings, stored = {"epochs": 400, "stop_loss": 0}, Run(tmp_path / "m")
+    settings, stored = {"epochs": 150, "stop_loss": 0}, Run(tmp_path / "m")
     command = [
         sys.executable,
         "-m",
@@ -167,7 +167,7 @@ def test_ctrl_c_stops_a_run_and_the_same_request_resumes_it(tmp_path):
         "--out",
         stored.folder,
         "--set",
-        "epochs=400",
+        "epochs=150",
         "stop_loss=0",
     ]
     process = subprocess.Popen(
@@ -182,4 +182,4 @@ def test_ctrl_c_stops_a_run_and_the_same_request_resumes_it(tmp_path):
     assert "To go on" in process.communicate()[1]
     assert (process.returncode, stored.status().state) == (130, "stopped")
     assert trainers.train("textcnn-toy", out=stored.folder, settings=settings) == stored.folder
-    assert (stored.status().state, stored.history()[0][-1].step) == ("finished", 400)
+    assert (stored.status().state, stored.history()[0][-1].step) == ("finished", 150)

@@ -3,6 +3,7 @@ import pytest
 
 import trainers
 from tests.made_up import train_here
+from trainers import multitask
 from trainers.data.batches import Encoded
 from trainers.engine.lessons import Lesson
 from trainers.engine.loop import Loop
@@ -38,8 +39,9 @@ def test_a_step_moves_the_shared_weights_and_no_other_tasks(scheme, private):
     assert others and still == others
 
 
-def test_a_run_compares_single_joint_and_fine_tuned(tmp_path):
-    small = {"embedding_size": 8, "hidden_size": 8, "epochs": 1, "learning_rate": 0.03, "batch_size": 120}
+def test_a_run_compares_single_joint_and_fine_tuned(tmp_path, monkeypatch):
+    monkeypatch.setattr(multitask, "_FEWEST_STEPS", 1)
+    small = {"embedding_size": 8, "hidden_size": 8, "epochs": 1, "learning_rate": 0.1, "batch_size": 500}
     run = train_here(
         tmp_path / "run",
         "multitask",

@@ -84,7 +84,7 @@ def test_a_network_is_kept_where_n_grams_cannot_do_the_job(tmp_path):
         tmp_path,
         rows,
         time_budget=600,
-        **{"textcnn.epochs": 3, "textcnn.filters": 16, "textcnn.embedding_size": 16},
+        **{"textcnn.epochs": 3, "textcnn.filters": 16, "textcnn.embedding_size": 16, "bilstm.epochs": 1},
     )
     assert "textcnn" in card.tasks[0].heads
     assert card.trials[1].accuracy < 0.6 and card.tasks[0].scores.accuracy > 0.95

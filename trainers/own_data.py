@@ -47,7 +47,7 @@ def _training(epochs: int, learning_rate: float, **others: object) -> Training:
 
 _LINEAR = {
     "loss": "squared-hinge",
-    "batch_size": 512,
+    "batch_size": 2048,
     "epsilon": 1e-4,
     "momentum": 0.5,
     "word_dropout": 0.4,
@@ -66,11 +66,11 @@ TRAINER = Trainer(
             members={
                 "ngrams": Member(
                     network=NgramOptions(word_order=2, character_order=5),
-                    training=_training(14, 0.04, **_LINEAR),
+                    training=_training(14, 0.035, **_LINEAR),
                 ),
                 "bayes": Member(
                     network=NgramOptions(word_order=2, weighting="naive-bayes"),
-                    training=_training(8, 0.05, **_LINEAR),
+                    training=_training(8, 0.04, **_LINEAR),
                 ),
                 "textcnn": Member(
                     network=TextCNNOptions(

@@ -43,7 +43,11 @@ class ReviewRecipe(Recipe):
 NGRAMS = Member(
     network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=2),
     training=Training(
-        epochs=3, learning_rate=0.1, epsilon=1e-4, batch_size=256, batch_tokens=1 << 18, schedule="linear"
+        epochs=3,
+        learning_rate=0.1,
+        epsilon=1e-4,
+        batch_size=256,
+        schedule="linear",
     ),
 )
 

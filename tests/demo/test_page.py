@@ -67,7 +67,13 @@ def test_the_multi_task_tab_shows_every_head_the_gate_and_the_paper(page):
     unfold(tab, "Settings")
     for setting in ("imdb_text", "phrases"):
         tab.get_by_role("checkbox", name=setting).uncheck()
-    for key, value in {"epochs": 1, "hidden_size": 4, "embedding_size": 4, "batch_size": 120}.items():
+    for key, value in {
+        "epochs": 1,
+        "hidden_size": 4,
+        "embedding_size": 4,
+        "batch_size": 60,
+        "fine_tune_epochs": 0,
+    }.items():
         tab.get_by_label(key, exact=True).fill(str(value))
     start_training(tab)
     expect(tab.locator(".status")).to_contain_text("Finished", timeout=180_000)

@@ -171,6 +171,7 @@ def test_every_sentiment_recipe_learns_a_table(tmp_path, table, name):
         "hidden_size": 12,
         "learning_rate": 0.05,
         "memory_span": 0,
+        "freeze_vectors": False,
     }
     settings = {key: value for key, value in small.items() if key in RECIPES[name].settings()}
     run = train_here(tmp_path / "run", name, data_file=table, epochs=6, batch_size=32, **settings)

@@ -82,13 +82,13 @@ def test_overfits_a_tiny_set(trained):
 def test_ignores_padding(trained):
     classifier, member = trained
     encoded = member.encoder.encode(classifier.tokenizer.tokenize(EXAMPLES.texts))
-    ids, extent = encoded.padded(np.arange(len(encoded)))
+    ids, *others = encoded.padded(np.arange(len(encoded)))
     # More padding, made of real words, so that reading any of it would show.
     padded = np.pad(ids, ((0, 0), (0, 9)))
     padded[padded == 0] = 3
-    extent = extent if extent.ndim == 1 else np.pad(extent, ((0, 0), (0, 9)))
+    others = [np.pad(other, ((0, 0), (0, 9))) if other.ndim == 2 else other for other in others]
     network = classifier.networks["only"]
-    answer = on_network_thread(network.answer)((padded, extent), 0)
+    answer = on_network_thread(network.answer)((padded, *others), 0)
     np.testing.assert_allclose(answer, logits_of(network, encoded, 0), atol=1e-5)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from mindspore import Tensor
 
+from trainers.data.batches import Bags
 from trainers.nets import options as kinds
 from trainers.nets.options import Sizes
 from trainers.nets.runtime import on_network_thread
@@ -209,14 +210,14 @@ def test_values_and_gradients(options, one_text, lengths):
 def test_bag_of_ngrams():
     network, weights = random_network(kinds.NgramOptions(), classes=(3,))
     rng = np.random.default_rng(3)
-    ids, values = rng.integers(0, WORDS, (5, 9), np.int32), rng.random((5, 9), np.float32)
-    check(
-        network,
-        weights,
-        (ids, values),
-        0,
-        lambda w: np.einsum("bn,bnc->bc", values, w["bags.0.table"][ids]) + w["bags.0.bias"],
-    )
+    offsets = np.array([0, 3, 3, 73, 80])  # one bag is empty, and one takes several lines
+    bags = Bags(rng.integers(1, WORDS, 80, np.int32), offsets, rng.random(80, np.float32))
+
+    def reference(w):
+        rows = np.split(bags.weights[:, None] * w["bags.0.table"][bags.ids], offsets[1:-1])
+        return np.array([part.sum(0) for part in rows]) + w["bags.0.bias"]
+
+    check(network, weights, bags.padded(np.arange(4)), 0, reference)
 
 
 @on_network_thread

@@ -5,12 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from trainers.data.ragged import offsets_of, runs
+
+BAG_WIDTH = 32
+
 
 @dataclass(frozen=True)
 class Encoded:
     ids: np.ndarray  # every text end to end
     offsets: np.ndarray  # [texts + 1]
-    weights: np.ndarray | None = None  # one for each id, where the ids are a bag and not a sequence
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -22,28 +25,41 @@ class Encoded:
     def cropped_lengths(self, crop: int) -> np.ndarray:
         return np.minimum(self.lengths, crop) if crop else self.lengths
 
-    def padded(self, rows: np.ndarray, crop: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """Ids [rows, width] padded on the right with 0, and their lengths [rows] or weights [rows, width].
+    def padded(self, rows: np.ndarray, crop: int = 0) -> tuple[np.ndarray, ...]:
+        """Ids [rows, width] padded on the right with 0, and their lengths [rows].
 
         A text longer than `crop` keeps its opening quarter and its ending, where verdicts stand.
         """
         full = self.lengths[rows]
         lengths = np.minimum(full, crop) if crop else full
-        longest = max(int(lengths.max()), 1)
-        width = _round_up(longest, 1 if len(rows) == 1 else 4)
-        columns = np.arange(width)
+        columns = np.arange(_round_up(max(int(lengths.max()), 1), 1 if len(rows) == 1 else 4))
         real = columns < lengths[:, None]
         positions = self.offsets[rows][:, None] + columns
         if crop:
             positions[:, crop // 4 :] += (full - lengths)[:, None]
-        positions = positions[real]
         ids = np.zeros(real.shape, np.int32)
-        ids[real] = self.ids[positions]
-        if self.weights is None:
-            return ids, np.maximum(lengths, 1).astype(np.int32)  # an empty text reads one padding id
-        weights = np.zeros(real.shape, np.float32)
-        weights[real] = self.weights[positions]
-        return ids, weights
+        ids[real] = self.ids[positions[real]]
+        return ids, np.maximum(lengths, 1).astype(np.int32)  # an empty text reads one padding id
+
+
+@dataclass(frozen=True)
+class Bags(Encoded):
+    """Texts as sets of weighted ids."""
+
+    weights: np.ndarray  # one for each id
+
+    def padded(self, rows: np.ndarray, crop: int = 0) -> tuple[np.ndarray, ...]:
+        """Ids and weights folded into short lines [lines, BAG_WIDTH], and each text's first line [rows + 1].
+
+        Order does not matter in a bag, so a long text takes more lines and does not widen the others.
+        """
+        lengths = self.lengths[rows]
+        starts = offsets_of(-(-lengths // BAG_WIDTH))
+        starts[-1] = _round_up(max(int(starts[-1]), 1), 1)
+        source, target = runs(self.offsets[rows], lengths), runs(starts[:-1] * BAG_WIDTH, lengths)
+        ids, weights = (np.zeros((starts[-1], BAG_WIDTH), kind) for kind in (np.int32, np.float32))
+        ids.ravel()[target], weights.ravel()[target] = self.ids[source], self.weights[source]
+        return ids, weights, starts.astype(np.int32)
 
 
 def _round_up(length: int, smallest_step: int) -> int:

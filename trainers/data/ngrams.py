@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from trainers.data.batches import Encoded
+from trainers.data.batches import Bags
 from trainers.data.cache import Arrays
 from trainers.data.ragged import offsets_of, pieces
 from trainers.data.tokenizers import TokenizedTexts
@@ -92,10 +92,10 @@ class NgramTable:
     def knows(self, word: str) -> bool:
         return word in self._known or not self._known_pieces.isdisjoint(_pieces_of(word))
 
-    def encode(self, texts: TokenizedTexts) -> Encoded:
+    def encode(self, texts: TokenizedTexts) -> Bags:
         return self.weigh(self.hashing.counts(texts))
 
-    def weigh(self, chunks: Iterator[csr_array]) -> Encoded:
+    def weigh(self, chunks: Iterator[csr_array]) -> Bags:
         """Scale the counts, then give each text's words, and its characters, unit length."""
         ids, weights, lengths = [], [], []
         for counts in chunks:
@@ -114,7 +114,7 @@ class NgramTable:
             ids.append(rows)
             weights.append(values / np.maximum(norms, 1e-6)[group])
             lengths.append(np.diff(ends))
-        return Encoded(np.concatenate(ids), offsets_of(np.concatenate(lengths)), np.concatenate(weights))
+        return Bags(np.concatenate(ids), offsets_of(np.concatenate(lengths)), np.concatenate(weights))
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -148,7 +148,7 @@ def build_table(
     weighting: Weighting,
     min_count: int,
     max_rows: int,
-) -> tuple[NgramTable, Encoded]:
+) -> tuple[NgramTable, Bags]:
     """Choose and scale the n-grams of the training texts. Returns those texts encoded as well."""
     occurrences = max(len(texts.tokens), 1) * max(orders[0], 3 * orders[1])
     hashing = Hashing(*orders, bits=int(np.clip(np.log2(occurrences) + 5, 16, 23 if orders[1] else 24)))

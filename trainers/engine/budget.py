@@ -13,7 +13,7 @@ from trainers.engine.training import Member
 from trainers.nets.options import NgramOptions
 
 MOST_CHARACTERS = 6_000_000  # in a table whose character n-grams are still worth their time
-_FEWEST_STEPS = 12  # in an epoch
+_FEWEST_STEPS = 16  # in an epoch
 # Seconds for each step and for each token, at the sizes that own-data uses.
 _NETWORK_RATES = {
     "textcnn": (0.016, 4e-6),
@@ -38,8 +38,13 @@ class Workload:
         return 3 + 1e-5 * len(self.lengths) + 1e-7 * self.characters
 
 
-def fit_to(member: Member, workload: Workload, seconds: float, needed: bool) -> tuple[Member | None, float]:
-    """`member` cut down to train in about `seconds`, and its time. None if too little of it would be left."""
+def fit_to(
+    member: Member, workload: Workload, seconds: float, fair_share: float, needed: bool
+) -> tuple[Member | None, float]:
+    """`member` cut down to train in `seconds` at most, and its time. None if too little of it would be left.
+
+    It goes past `fair_share` only for the epochs that it cannot do without.
+    """
     network, training, rows = member.network, member.training, len(workload.lengths)
     if isinstance(network, NgramOptions):
         changes = {"character_order": 0} if workload.characters > MOST_CHARACTERS else {}
@@ -57,16 +62,20 @@ def fit_to(member: Member, workload: Workload, seconds: float, needed: bool) -> 
             features * (4e-8 + 1.5e-9 * outputs),
         )
         batch = int(np.clip(rows // _FEWEST_STEPS, 16, training.batch_size))
-        steps, fewest_epochs = rows / batch, 2
+        steps, fewest_epochs = rows / batch, 3
+        # A rare n-gram's gradient goes as 1 / batch. Epsilon follows it, and a little more: the smaller
+        # the table, the less one sighting of an n-gram should count.
+        training = training.model_copy(update={"epsilon": training.epsilon * min((512 / batch) ** 1.3, 50)})
     else:
         tokens = np.minimum(workload.lengths, training.crop_tokens or workload.lengths.max()).sum()
         per_step, per_token = _NETWORK_RATES[network.architecture]
         setup, per_epoch = 1 + 1.5e-6 * workload.lengths.sum(), (tokens + 2 * rows) * per_token
-        batch = min(training.batch_size, max(16, 1 << (rows // (4 * _FEWEST_STEPS)).bit_length() >> 1))
+        batch = min(training.batch_size, max(16, 1 << (rows // (3 * _FEWEST_STEPS)).bit_length() >> 1))
         steps = max(rows / batch, tokens / training.batch_tokens if training.batch_tokens else 0)
-        fewest_epochs = int(np.clip(400 / steps, 1, 5))
+        fewest_epochs = int(np.clip(250 / steps, 1, 5))
     per_epoch += per_step * steps
-    epochs = min(training.epochs, int((seconds - setup) / per_epoch))
+    at_most, fair = (int((limit - setup) / per_epoch) for limit in (seconds, fair_share))
+    epochs = min(training.epochs, at_most, max(fair, fewest_epochs))
     if epochs < min(fewest_epochs, training.epochs) and not needed:
         return None, 0.0
     epochs = max(epochs, 1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trainers.data.batches import Encoded, balanced_draws, length_buckets
+from trainers.data.batches import Bags, Encoded, balanced_draws, length_buckets
 from trainers.data.vocabulary import UNKNOWN
 from trainers.engine.inference import logits_of
 from trainers.engine.training import Training
@@ -31,8 +31,7 @@ class Lesson:
         """The rows of each of an epoch's batches."""
         if training.balanced_steps:
             return balanced_draws(self.labels, training.balanced_steps, training.batch_size, rng)
-        if self.train.weights is not None and not training.batch_tokens:
-            # Padding is cheap for a bag, and a linear model converges best on truly random batches.
+        if isinstance(self.train, Bags):  # they need no padding, and converge best on truly random batches
             return np.array_split(
                 rng.permutation(len(self.train)), -(-len(self.train) // training.batch_size)
             )
@@ -42,14 +41,14 @@ class Lesson:
         )
 
     def batch(self, rows: np.ndarray, training: Training, rng: np.random.Generator) -> Batch:
-        ids, extent = self.train.padded(rows, training.crop_tokens)
+        inputs = self.train.padded(rows, training.crop_tokens)
         if training.word_dropout:
-            hidden = rng.random(ids.shape, np.float32) < training.word_dropout
-            if self.train.weights is None:
-                ids[hidden] = UNKNOWN
+            hidden = rng.random(inputs[0].shape, np.float32) < training.word_dropout
+            if isinstance(self.train, Bags):
+                inputs[1][:] *= ~hidden / np.float32(1 - training.word_dropout)
             else:
-                extent *= ~hidden / np.float32(1 - training.word_dropout)
-        return (ids, extent), self.labels[rows]
+                inputs[0][hidden] = UNKNOWN
+        return inputs, self.labels[rows]
 
     def validate(self, network: "Network") -> tuple[np.ndarray, np.ndarray]:
         """Logits and right answers."""

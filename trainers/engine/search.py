@@ -21,8 +21,9 @@ from trainers.nets.options import NgramOptions
 
 SMALL_TABLE = 3000  # rows
 FOLDS = 5
-WORTHWHILE = 0.004  # share by which a candidate must lower the blend's log loss
+WORTHWHILE = 0.002  # share by which a candidate must lower the blend's log loss
 NOTHING_TO_GAIN = 0.997  # accuracy
+FAIR_SHARE = 0.28  # of the budget, for a candidate that has others waiting behind it
 CLOSING_SHARE = 0.12  # of the budget, kept for scoring and saving
 
 
@@ -73,19 +74,21 @@ class Search:
                 self._record(name, None, outcome="not tried: nothing left to gain")
             elif is_network and not networks_pay:
                 self._record(name, None, outcome="not tried: the last network did not pay")
-            elif not self._try(name, member) and is_network:
+            elif not self._try(name, member, is_last=name == list(members)[-1]) and is_network:
                 networks_pay = False
+        self._drop_superseded()
         if len(self.kept) > 1:
             self._record(
                 f"Blend of {', '.join(self.kept)}", self._right(self._blended(self.kept)), outcome="chosen"
             )
         self._finish()
 
-    def _try(self, name: str, member: Member) -> bool:
+    def _try(self, name: str, member: Member, is_last: bool) -> bool:
         """Train a candidate and keep it if it helps. Returns False if it was trained in vain."""
         fits = len(self.splits) + self._will_refit(member)
         left = self.budget * (1 - CLOSING_SHARE) - self.planned
-        sized, seconds = fit_to(member, self.workload, left / fits, needed=not self.kept)
+        fair_share = left if is_last else self.budget * FAIR_SHARE
+        sized, seconds = fit_to(member, self.workload, left / fits, fair_share / fits, needed=not self.kept)
         deadline = self.budget * (1 - CLOSING_SHARE) if self.kept else float("inf")
         if sized is None or self.session.monitor.seconds + seconds / 2 > deadline:
             self._record(name, None, outcome="not tried: it would not fit in the time")
@@ -128,8 +131,24 @@ class Search:
         before, after = (
             self._blended(kept, rows, rows) for kept in (self.kept, self.kept | {name: candidate})
         )
-        # One more weight lowers the summed log loss by about a half through luck alone.
-        return cross_entropy(after, labels) < cross_entropy(before, labels) * (1 - WORTHWHILE) - 1 / len(rows)
+        # One more weight lowers the summed log loss by about a half through luck alone. A network must
+        # beat that to be worth its time; a linear model costs next to nothing.
+        luck = 0 if isinstance(candidate.member.network, NgramOptions) else 1 / len(rows)
+        return cross_entropy(after, labels) < cross_entropy(before, labels) * (1 - WORTHWHILE) - luck
+
+    def _drop_superseded(self) -> None:
+        """A candidate that helped when it came may add nothing to those that came after it."""
+        for name in list(self.kept)[:-1]:
+            candidate, kept = self.kept[name], self.kept
+            self.kept = {other: value for other, value in kept.items() if other != name}
+            if self._helps(name, candidate):
+                self.kept = kept
+                continue
+            trials = self.publisher.trials
+            place = [trial.name for trial in trials].index(name)
+            trials[place] = trials[place].model_copy(
+                update={"outcome": "dropped: a later model does its work"}
+            )
 
     def _blended(
         self,

@@ -14,7 +14,7 @@ from trainers.nets.steps import end_to_end, take
 
 
 class LinearNgrams(Network):
-    """A bag has no order or length: in place of lengths it takes each n-gram's weight, [B, N]."""
+    """A bag has no order or length. It takes ids and weights as `Bags.padded` folds them."""
 
     batch_tokens = 1 << 18
 
@@ -22,8 +22,8 @@ class LinearNgrams(Network):
         super().__init__()
         self.bags = PerTask([Bag(sizes.inputs, 1 if count == 2 else count) for count in sizes.classes])
 
-    def construct(self, ids: np.ndarray, weights: np.ndarray, task: int) -> Tensor:
-        return two_sided(self.bags[task](ids, weights))
+    def construct(self, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray, task: int) -> Tensor:
+        return two_sided(self.bags[task](ids, weights, starts))
 
 
 class Bag(nn.Cell):
@@ -35,35 +35,37 @@ class Bag(nn.Cell):
         # One class against the rest, most answers are no. A softmax is not affected by the shift.
         self.bias = parameter(np.full(outputs, -1.0 if outputs > 1 else 0.0))
 
-    def construct(self, ids: np.ndarray, weights: np.ndarray) -> Tensor:
+    def construct(self, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> Tensor:
         total = _SparseSum.apply if self.training else weighted_sum
-        return bias_add(total(self.table, ids, weights), self.bias)
+        return bias_add(total(self.table, ids, weights, starts), self.bias)
 
 
-def weighted_sum(table: Tensor, ids: np.ndarray, weights: np.ndarray) -> Tensor:
-    """[B, C], a few texts at a time, so that the gathered rows stay in the processor's cache."""
-    (batch, width), outputs = ids.shape, table.shape[1]
-    texts = max(1, (1 << 20) // (width * outputs))
+def weighted_sum(table: Tensor, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> Tensor:
+    """[B, C], a few lines at a time, so that the gathered rows stay in the processor's cache."""
+    (lines, width), outputs, batch = ids.shape, table.shape[1], len(starts) - 1
+    step = max(1, (1 << 20) // (width * outputs))
     sums = [
         ops.bmm(
-            Tensor.from_numpy(np.ascontiguousarray(weights[start : start + texts, None])),
-            take(table, ids[start : start + texts]).reshape(-1, width, outputs),
+            Tensor.from_numpy(np.ascontiguousarray(weights[line : line + step, None])),
+            take(table, ids[line : line + step]).reshape(-1, width, outputs),
         )
-        for start in range(0, batch, texts)
+        for line in range(0, lines, step)
     ]
-    return end_to_end(sums).reshape(batch, outputs)
+    owners = Tensor.from_numpy(np.repeat(np.arange(batch, dtype=np.int32), np.diff(starts)))
+    return ops.unsorted_segment_sum(end_to_end(sums).reshape(lines, outputs), owners, batch)
 
 
 class _SparseSum(ms._Function):
     """`weighted_sum` with a sparse backward pass: MindSpore scatters rows back eight times slower."""
 
     @staticmethod
-    def forward(context: Any, table: Tensor, ids: np.ndarray, weights: np.ndarray) -> Tensor:
-        batch, width = ids.shape
-        starts = np.arange(0, batch * width + 1, width, dtype=np.int32)
-        context.uses = csc_array((weights.ravel(), ids.ravel(), starts), (table.shape[0], batch))
-        return weighted_sum(table, ids, weights)
+    def forward(
+        context: Any, table: Tensor, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray
+    ) -> Tensor:
+        entries = weights.ravel(), ids.ravel(), starts * ids.shape[1]
+        context.uses = csc_array(entries, (table.shape[0], len(starts) - 1))
+        return weighted_sum(table, ids, weights, starts)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return Tensor.from_numpy(context.uses @ gradient.asnumpy()), None, None
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
+        return Tensor.from_numpy(context.uses @ gradient.asnumpy()), None, None, None
