@@ -8,6 +8,7 @@ from typing import Any
 
 import gradio as gr
 
+from trainers.data.progress import Progress
 from trainers.errors import UserError
 from trainers.storage import home
 
@@ -35,6 +36,13 @@ def friendly(handler: Callable) -> Callable:
             ) from None
 
     return guarded
+
+
+def progress_of(bar: gr.Progress) -> Progress:
+    def report(activity: str, done: float, total: float) -> None:
+        bar(done / max(total, 1), activity)
+
+    return report
 
 
 def on(

@@ -3,7 +3,7 @@
 import gradio as gr
 
 from demo.panels.context import TabContext
-from demo.tabs import multitask, own_data, sentiment, surname, textcnn
+from demo.tabs import multitask, own_data, runs, sentiment, surname, textcnn
 from demo.web_api import add_endpoints
 from demo.workspace import Workspace
 
@@ -16,7 +16,7 @@ THEME = gr.themes.Default(
     font_mono=["ui-monospace", "Consolas", "monospace"],
 ).set(body_text_color_subdued="*neutral_500")
 _HEADER = """<header class="masthead"><h1>Text<span>Lab</span></h1>
-<p>Try a text classifier, then train your own.</p></header>"""
+<p>Try a text classifier, see why it answers as it does, train your own.</p></header>"""
 _DAY = 24 * 3600
 
 
@@ -30,5 +30,8 @@ def build_page(workspace: Workspace) -> gr.Blocks:
                     # A tab does nothing until it comes into view.
                     shown = page.load if module is TABS[0] else tab.select
                     module.build(TabContext.of(workspace, module.TRAINER, shown))
+            with gr.Tab(runs.TITLE, id="runs") as tab:
+                gr.HTML(f'<p class="lead">{runs.LEAD}</p>')
+                runs.build(workspace, tab.select)
         add_endpoints(workspace)
     return page.queue(api_open=False, default_concurrency_limit=4, max_size=500)

@@ -37,22 +37,29 @@ def confusion_figure(scores: Scores) -> Markup:
     caption = "Each row shows, in percent, what the examples of one class were taken for."
     if len(shown) < len(counts):
         caption += f" These are the {len(shown)} most confused of {len(counts)} classes."
-    return _draw_confusion(labels, tuple(map(tuple, shares[np.ix_(shown, shown)]))) + note(caption)
+    return _draw_confusion(
+        tuple(shown.tolist()), labels, tuple(map(tuple, shares[np.ix_(shown, shown)]))
+    ) + note(caption)
 
 
 @lru_cache(maxsize=32)
-def _draw_confusion(labels: tuple[str, ...], shares: tuple[tuple[float, ...], ...]) -> Markup:
+def _draw_confusion(
+    classes: tuple[int, ...], labels: tuple[str, ...], shares: tuple[tuple[float, ...], ...]
+) -> Markup:
     from matplotlib import rc_context  # slow to import, and not needed until a report is opened
     from matplotlib.colors import LinearSegmentedColormap
     from matplotlib.figure import Figure
+    from matplotlib.patches import Rectangle
 
     side = min(5.2, 1.4 + 0.55 * len(labels))
     with _drawing, rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(side, side))
         axes = figure.add_axes((0, 0, 1, 1))
-        colours = LinearSegmentedColormap.from_list("share", [(0.31, 0.27, 0.9, 0.06), (0.31, 0.27, 0.9, 1)])
-        axes.pcolormesh(shares, cmap=colours, vmin=0, vmax=1)
+        colours = LinearSegmentedColormap.from_list("share", [(0.31, 0.27, 0.9, 0.1), (0.31, 0.27, 0.9, 1)])
         for (row, column), share in np.ndenumerate(np.array(shares)):
+            if share > 0:  # the id lets the page tell which cell was clicked
+                name = f"cell-{classes[row]}-{classes[column]}"
+                axes.add_artist(Rectangle((column, row), 1, 1, facecolor=colours(share), gid=name))
             if share >= 0.005 or len(labels) <= 6:
                 size, colour = 13 if len(labels) <= 6 else 8, "white" if share > 0.55 else _INK
                 axes.text(
@@ -68,7 +75,7 @@ def _draw_confusion(labels: tuple[str, ...], shares: tuple[tuple[float, ...], ..
         slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(labels) > 2 else {}
         axes.set_xticks(ticks, labels, **slant)
         axes.set_yticks(ticks, labels)
-        axes.set(xlabel="Predicted", ylabel="Actual", ylim=(len(labels), 0))
+        axes.set(xlabel="Predicted", ylabel="Actual", xlim=(0, len(labels)), ylim=(len(labels), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         return _as_svg(figure, "Confusion matrix")

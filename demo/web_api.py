@@ -1,6 +1,7 @@
 """One endpoint for each shipped model: a text in, a `gr.Label` value out."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import gradio as gr
@@ -9,6 +10,8 @@ from demo.events import friendly
 from demo.workspace import Workspace
 from trainers.catalog import SHIPPED
 from trainers.engine.classifier import Prediction
+from trainers.engine.explanation import explain
+from trainers.errors import UserError
 
 
 def add_endpoints(workspace: Workspace) -> None:
@@ -20,6 +23,21 @@ def add_endpoints(workspace: Workspace) -> None:
             concurrency_id="api",
             concurrency_limit=16,
         )
+
+    def explain_text(text: str, model: str = "sentiment", task: str = "") -> dict:
+        if model not in SHIPPED:
+            raise UserError(f"There is no model called {model}. Choose from {', '.join(SHIPPED)}.")
+        classifier, text = workspace.load(SHIPPED[model]), str(text or "")
+        influences = explain(classifier, text, task or None)
+        return _as_label(classifier.predict([text], task or None)[0]) | {
+            "explanation": list(map(asdict, influences))
+        }
+
+    gr.api(
+        friendly(explain_text),
+        api_name="explain",
+        api_description="Classify one text, and weigh each of its words or letters for or against the label.",
+    )
 
 
 def _endpoint(workspace: Workspace, name: str) -> Callable[[str], dict]:

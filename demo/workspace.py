@@ -8,17 +8,21 @@ from threading import Lock
 import gradio as gr
 
 from demo.visitors import require_visitor, visitor_name
+from trainers.api import held_out_examples
 from trainers.catalog import SHIPPED, TRAINERS
+from trainers.data.dataset import Examples
+from trainers.data.progress import silent
 from trainers.engine.classifier import Classifier
 from trainers.engine.jobs import Jobs
-from trainers.engine.model_folder import CARD
+from trainers.engine.model_folder import CARD, read_card
 from trainers.engine.recipe import Recipe
 from trainers.engine.run import Run, Spec, list_runs, runs_folder
 from trainers.errors import UserError
 from trainers.storage import home
 
 SHIPPED_CHOICE = "shipped"
-_RUNS_IN_MEMORY = 3
+_RUNS_IN_MEMORY = 6  # as many as can be compared
+_LONGEST_TITLE = 80
 
 Choices = list[tuple[str, str]]  # what is shown, and what is sent back
 
@@ -29,6 +33,8 @@ class Workspace:
         self.jobs = Jobs()
         self._loaded: OrderedDict[Path, tuple[int, Classifier]] = OrderedDict()
         self._loading = Lock()
+        self._held_out: tuple[object, dict[str, Examples]] = None, {}
+        self._reading = Lock()
 
     def runs(self, request: gr.Request, trainer: str | None = None) -> list[tuple[Run, Spec]]:
         """The runs that this user may see, newest first. Every other look-up goes through here."""
@@ -62,6 +68,20 @@ class Workspace:
         self._check_turn(request)
         self.jobs.submit(self.run(request, name))
 
+    def rename(self, request: gr.Request, name: str | None, title: str) -> None:
+        run, title = self.run(request, name), " ".join(title.split())
+        if not 0 < len(title) <= _LONGEST_TITLE:
+            raise UserError(f"A name needs 1 to {_LONGEST_TITLE} characters.")
+        if any(spec.title == title and other != run for other, spec in self.runs(request)):
+            raise UserError("Another run has that name.")
+        run.write_spec(run.spec().model_copy(update={"title": title}))
+
+    def delete(self, request: gr.Request, name: str | None) -> None:
+        run = self.run(request, name)
+        if run.status().live:
+            raise UserError("That run is still training. Stop it first, in its own tab.")
+        shutil.rmtree(run.folder)
+
     def _check_turn(self, request: gr.Request) -> None:
         if self.public and any(run.status().live for run, _ in self.runs(request)):
             raise UserError("You have a run in training already. Stop it, or wait for it to end.")
@@ -87,6 +107,15 @@ class Workspace:
             for old in [path for path in self._loaded if path not in SHIPPED.values()][:-_RUNS_IN_MEMORY]:
                 del self._loaded[old]
             return self._loaded[folder][1]
+
+    def held_out(self, folder: Path) -> dict[str, Examples]:
+        """For each task of the model in `folder`, the examples that it was scored on."""
+        card = read_card(folder)
+        with self._reading:  # a data set is large: one is read, and kept, at a time
+            if self._held_out[0] != (key := (folder, card.data_digest, card.finished)):
+                found = held_out_examples(folder, card, silent)
+                self._held_out = key, {task: examples for task, (examples, _) in found.items()}
+            return self._held_out[1]
 
     def _parent(self, request: gr.Request) -> Path:
         return home() / "visitors" / require_visitor(request) if self.public else runs_folder()

@@ -9,7 +9,7 @@ from trainers.catalog import find_recipe
 from trainers.data.progress import silent
 from trainers.engine.model_folder import read_card
 
-QUICK = {"epochs": 4, "bayes.epochs": 2}
+QUICK = {"epochs": 4, "nbsvm.epochs": 2}
 
 
 def train(tmp_path, rows, **settings):
@@ -66,7 +66,7 @@ def test_chinese_trains_as_well_as_english_and_stops_when_nothing_is_left_to_gai
     (task,) = card.tasks
     assert (task.scored_on, task.scores.examples) == ("test", 600)
     assert task.scores.macro_f1 > 0.98
-    assert [trial.outcome for trial in card.trials[2:]] == ["not tried: nothing left to gain"] * 3
+    assert [trial.outcome for trial in card.trials[2:]] == ["not tried: nothing left to gain"] * 4
     assert [p.label for p in trainers.load(run.folder).predict(["质量很好", "我非常失望"])] == [
         "好评",
         "差评",
@@ -123,7 +123,7 @@ def test_a_thousand_classes(tmp_path):
         character_order=0,
         word_order=1,
         epochs=8,
-        **{"bayes.word_order": 1},
+        **{"nbsvm.word_order": 1, "bayes.character_order": 0},
     )
     assert len(card.tasks[0].labels) == 1000 and card.tasks[0].scores.accuracy > 0.95
 

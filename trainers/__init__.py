@@ -1,4 +1,4 @@
-"""TextLab's trainers. `load` opens a model, `train` makes one, and `evaluate` scores one.
+"""TextLab's trainers. `load` opens a model, `train` makes one, `evaluate` scores one, `explain` says why.
 
 Nothing heavy is imported until one of them is asked for.
 """
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from trainers.errors import UserError
 
 if TYPE_CHECKING:
-    from trainers.api import evaluate, load, train
+    from trainers.api import evaluate, explain, load, train
 
-__all__ = ["UserError", "evaluate", "load", "train"]
+__all__ = ["UserError", "evaluate", "explain", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:

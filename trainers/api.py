@@ -7,8 +7,10 @@ from trainers.catalog import find_model, find_recipe, recipe_of
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import match_labels, read_for_scoring, summarize
+from trainers.engine.card import Card
 from trainers.engine.classifier import Classifier
 from trainers.engine.evaluation import Evaluation, score_examples, task_with_labels
+from trainers.engine.explanation import explain as explain
 from trainers.engine.jobs import Job, enqueue
 from trainers.engine.recipe import Recipe
 from trainers.engine.run import Run
@@ -104,8 +106,8 @@ def evaluate(
             progress(remark, 0, 0)
         return [score_examples(classifier, card.name, examples, Path(data).name, progress)]
     results = []
-    own = held_out_examples(folder, classifier, progress)
-    for card in [classifier.task(task)] if task else classifier.card.tasks:
+    own = held_out_examples(folder, classifier.card, progress)
+    for card in classifier.tasks(task):
         if card.scored_on == "cross-validation" and card.scores:
             # This model has trained on every row, so scoring them again would flatter it.
             results.append(Evaluation(card.name, card.scored_on, card.scores, unjudged=0))
@@ -115,17 +117,18 @@ def evaluate(
     return results
 
 
-def held_out_examples(
-    folder: Path, classifier: Classifier, progress: Progress
-) -> dict[str, tuple[Examples, str]]:
-    """For each task, the examples behind the model's scores, and what they are."""
-    card, run = classifier.card, Run(folder)
+def recipe_behind(folder: Path, card: Card) -> Recipe:
+    run = Run(folder)
     if not run.exists and card.settings.get("data_file"):
         raise UserError(
             f"This model was trained on {card.data}, which is not here. Score it with --data FILE."
         )
-    recipe = recipe_of(run) if run.exists else find_recipe(card.recipe).change(card.settings)
-    dataset = recipe.load(progress)
+    return recipe_of(run) if run.exists else find_recipe(card.recipe).change(card.settings)
+
+
+def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str, tuple[Examples, str]]:
+    """For each task, the examples behind the model's scores, and what they are."""
+    dataset = recipe_behind(folder, card).load(progress)
     if dataset.digest() != card.data_digest:
         raise UserError(f"{card.data} has changed since this model was trained. Score it with --data FILE.")
     cross_validated = {task.name for task in card.tasks if task.scored_on == "cross-validation"}

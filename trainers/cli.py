@@ -43,6 +43,8 @@ def build_parser() -> Parser:
     predict.add_argument("--file", metavar="FILE", help="a table to label; it comes back as CSV")
     predict.add_argument("--out", metavar="FILE", help="write the table here: .csv, .tsv, .xlsx or .jsonl")
 
+    predict.add_argument("--explain", action="store_true", help="add the words that pushed for and against")
+
     evaluate = commands.add_parser("evaluate", help="score a model on its test split, or on a labelled table")
     evaluate.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     evaluate.add_argument("--data", metavar="FILE", help="a labelled table")

@@ -18,6 +18,7 @@ from trainers.data.progress import Progress
 from trainers.data.sources import SOURCES
 from trainers.data.tables import open_table
 from trainers.engine.classifier import Classifier, Prediction
+from trainers.engine.explanation import Influence, explain, in_short
 from trainers.engine.labelling import label_table, pieces, text_column_for
 from trainers.engine.metrics import Scores
 from trainers.engine.model_folder import read_card
@@ -95,6 +96,7 @@ def predict(options: Namespace) -> None:
                 Path(options.out) if options.out else sys.stdout,
                 column,
                 options.task,
+                options.explain,
                 progress,
             )
 
@@ -162,29 +164,29 @@ def _typed_lines() -> Iterator[list[str]]:
 
 
 def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], options: Namespace) -> None:
-    tasks = [classifier.task(options.task)] if options.task else classifier.card.tasks
+    tasks = [task.name for task in classifier.tasks(options.task)]
     for texts in batches:
-        for answers in zip(*(classifier.predict(texts, task.name) for task in tasks), strict=True):
-            by_task = {task.name: answer for task, answer in zip(tasks, answers, strict=True)}
-            print(_as_json(by_task) if options.json else _as_line(by_task))
+        for answers in zip(*(classifier.predict(texts, task) for task in tasks), strict=True):
+            by_task = dict(zip(tasks, answers, strict=True))
+            reasons = {task: explain(classifier, answers[0].text, task) for task in tasks if options.explain}
+            print((_as_json if options.json else _as_line)(by_task, reasons))
 
 
-def _as_json(by_task: dict[str, Prediction]) -> str:
-    fields = asdict(next(iter(by_task.values())))
-    if len(by_task) > 1:
-        fields["tasks"] = {
-            task: {"label": p.label, "probabilities": p.probabilities} for task, p in by_task.items()
-        }
-    return json.dumps(fields, ensure_ascii=False)
+def _as_json(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]]) -> str:
+    fields = {task: asdict(answer) for task, answer in by_task.items()}
+    for task, influences in reasons.items():
+        fields[task]["explanation"] = list(map(asdict, influences))
+    first = next(iter(fields.values()))
+    return json.dumps(first | {"tasks": fields} if len(fields) > 1 else first, ensure_ascii=False)
 
 
-def _as_line(by_task: dict[str, Prediction]) -> str:
-    verdicts = [
-        f"{task}: " * (len(by_task) > 1) + f"{answer.label} ({percent(answer.probabilities[answer.label])})"
-        for task, answer in by_task.items()
-        if answer.label is not None
-    ]
-    return "\t".join(filter(None, [*(verdicts or ["no label"]), next(iter(by_task.values())).note]))
+def _as_line(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]]) -> str:
+    cells: list[str | None] = []
+    for task, answer in by_task.items():
+        if answer.label is not None:
+            verdict = f"{answer.label} ({percent(answer.probabilities[answer.label])})"
+            cells += [f"{task}: {verdict}" if len(by_task) > 1 else verdict, in_short(reasons.get(task, []))]
+    return "\t".join(filter(None, [*(cells or ["no label"]), next(iter(by_task.values())).note]))
 
 
 def _headline(task: str, scored_on: str, scores: Scores) -> str:

@@ -99,7 +99,7 @@ class MultitaskRecipe(Recipe):
             title = _NUMERALS[scheme] + ", language model" * bool(self.language_model_epochs)
             prepared = self._weighted(session.prepare(self.member))
             start = self._pretrain(session, prepared) if self.language_model_epochs else None
-            joint = session.train("joint", self.member, prepared, alongside=[], start=start)
+            joint = session.train("joint", self.member, replace(prepared, start=start), alongside=[])
             variants[f"{title}, joint"] = kept = [joint]
             if self.fine_tune_epochs:
                 variants[f"{title}, fine-tuned"], kept = self._fine_tune(session, prepared, joint)
@@ -169,12 +169,14 @@ class MultitaskRecipe(Recipe):
         """A tuned copy for each task, and the members to keep: a copy only where it validates better."""
         member = self._trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
         # With the word vectors left alone, the copies share one stored table.
-        prepared = replace(prepared, options=prepared.options.model_copy(update={"freeze_vectors": True}))
+        prepared = replace(
+            prepared,
+            options=prepared.options.model_copy(update={"freeze_vectors": True}),
+            start=joint.weights,
+        )
         copies, better = [], []
         for number, task in enumerate(session.dataset.tasks):
-            copy = session.train(
-                f"{task.name} fine-tuned", member, prepared.only(number), start=joint.weights
-            )
+            copy = session.train(f"{task.name} fine-tuned", member, prepared.only(number))
             copies.append(copy)
             tuned, untuned = (
                 (m.logits[number].argmax(1) == task.validation.labels).sum() for m in (copy, joint)

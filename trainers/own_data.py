@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 # Each choice, and the members that it tries in turn. The others of the multi-task paper need several tasks.
 _CANDIDATES = {
-    "auto": ("ngrams", "bayes", "textcnn", "bilstm"),
-    "ngrams": ("ngrams", "bayes"),
+    "auto": ("ngrams", "bayes", "nbsvm", "textcnn", "bilstm"),
+    "ngrams": ("ngrams", "bayes", "nbsvm"),
     "textcnn": ("textcnn",),
     "bilstm": ("bilstm",),
     "peephole": ("peephole",),
@@ -69,6 +69,10 @@ TRAINER = Trainer(
                     training=_training(14, 0.035, **_LINEAR),
                 ),
                 "bayes": Member(
+                    network=NgramOptions(word_order=2, character_order=5, start="naive-bayes"),
+                    training=_training(1, 0.001, batch_size=2048, keep="last"),
+                ),
+                "nbsvm": Member(
                     network=NgramOptions(word_order=2, weighting="naive-bayes"),
                     training=_training(8, 0.04, **_LINEAR),
                 ),

@@ -23,6 +23,7 @@ TITLES = {
 @dataclass(frozen=True)
 class PredictPanel:
     box: gr.Textbox
+    ask_again: gr.State  # change it, after filling the box, to have the text predicted
     answered: list[Trigger]
 
 
@@ -63,7 +64,9 @@ def predict_panel(
         return tab.model_update(request, choice)
 
     listed = on([tab.shown], refresh_models, tab.model, tab.model, preprocess=False)
+    ask_again = gr.State(0.0)
     triggers = [
+        ask_again.change,
         box.submit,
         button.click,
         tab.model.change,
@@ -71,4 +74,4 @@ def predict_panel(
         *listed,
         *(event.then for event in chosen),
     ]
-    return PredictPanel(box, on(triggers, predict, [box, tab.model], [*answers, remark]))
+    return PredictPanel(box, ask_again, on(triggers, predict, [box, tab.model], [*answers, remark]))

@@ -4,54 +4,48 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo import markup
-from demo.events import on, plain_message
 from demo.markup import heading, join, note, table
 from demo.panels.context import TabContext
 from demo.panels.curves import curves
+from demo.panels.fold import Fold
+from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
+from demo.panels.predict import PredictPanel
 from demo.plots import confusion_figure
 from trainers.engine.card import Card, TaskCard
 from trainers.engine.metrics import Scores
 from trainers.engine.model_folder import read_card
-from trainers.errors import UserError
 from trainers.phrasing import duration
 
 
-def report_panel(tab: TabContext) -> None:
-    is_open = gr.State(False)
-    with gr.Accordion("Report", open=False, elem_classes="section") as section:
+def report_panel(tab: TabContext, predict: PredictPanel) -> None:
+    fold = Fold("Report")
+    with fold.section:
         task = gr.Radio(label="Task", visible=False, interactive=True)
-        scores = gr.HTML()
+        scores = gr.HTML(js_on_load=PICKS_CELL, elem_classes="pickable")
+        cell = mistakes_panel(tab, predict, scores, task)
         stage = gr.Radio(label="Curves of", visible=False, interactive=True)
         method = gr.HTML()
 
-    def show(
-        opened: bool, choice: str | None, task_name: str | None, stage_name: str | None, request: gr.Request
-    ) -> list:
-        if not opened:
-            return [gr.skip()] * 4
-        try:
-            card = read_card(tab.folder(request, choice))
-        except UserError as error:
-            hidden = [gr.update(visible=False), gr.update(visible=False)]
-            return [note(plain_message(error), "strong"), "", *hidden]
+    def show(choice: str | None, task_name: str | None, stage_name: str | None, request: gr.Request) -> list:
+        card = read_card(tab.folder(request, choice))
         tasks = {task.name: task for task in card.tasks}
         shown = tasks.get(task_name or "", card.tasks[0])
         stages = list(dict.fromkeys(point.stage for point in card.curves))
         if stage_name not in stages:
-            stage_name = next(
-                (name for name in reversed(stages) if name in shown.heads), next(iter(stages), None)
-            )
+            stage_name = ([name for name in stages if name in shown.heads] or stages or [""])[-1]
+        trials = [trial for trial in card.trials if trial.task == shown.name]
+        tried = heading("What was tried") + markup.trial_table(trials) if trials else Markup("")
+        cells = cell_choices(shown)
         return [
             _results(card, shown),
-            curves(card.curves, stage_name) + _method(card, shown),
+            gr.update(value=curves(card.curves, stage_name) + tried + _method(card, shown), visible=True),
             gr.update(choices=list(tasks), value=shown.name, visible=len(tasks) > 1),
-            gr.update(choices=stages, value=stage_name, visible=len(stages) > 1),
+            gr.update(choices=stages, value=stage_name if stages else None, visible=len(stages) > 1),
+            gr.update(choices=cells, value=None, visible=bool(cells)),
         ]
 
-    opened = on([section.expand], lambda: True, None, is_open)
-    on([section.collapse], lambda: False, None, is_open)
-    triggers = [*opened, tab.model.change, tab.model_version.change, task.input, stage.input]
-    on(triggers, show, [is_open, tab.model, task, stage], [scores, method, task, stage])
+    triggers = [tab.model.change, tab.model_version.change, task.input, stage.input]
+    fold.keep_fresh(triggers, show, [tab.model, task, stage], [scores, method, task, stage, cell])
 
 
 def score_sheet(scores: Scores) -> Markup:
@@ -74,9 +68,7 @@ def _results(card: Card, task: TaskCard) -> Markup:
             "that it trained on, and say nothing about new sentences.",
             "strong",
         )
-    trials = [trial for trial in card.trials if trial.task == task.name]
-    tried = heading("What was tried") + markup.trial_table(trials) if trials else Markup("")
-    return unfinished + basis + score_sheet(task.scores) + tried
+    return unfinished + basis + score_sheet(task.scores)
 
 
 def _method(card: Card, task: TaskCard) -> Markup:

@@ -10,12 +10,14 @@ from demo.events import on
 from demo.markup import heading, join, note, table
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
+from demo.panels.fold import Fold
 from demo.panels.predict import predict_panel
 from demo.panels.report import report_panel
 from demo.panels.train import train_panel
+from demo.panels.why import why_panel
 from trainers import multitask
 from trainers.engine.card import Trial
-from trainers.engine.inspection import gate_openings
+from trainers.engine.gates import gate_openings
 from trainers.engine.model_folder import read_card
 from trainers.errors import UserError
 from trainers.storage import ASSETS
@@ -29,11 +31,16 @@ _MOST_WORDS = 60
 
 def build(tab: TabContext) -> None:
     predict = predict_panel(tab, "Sentence", lines=2, tasks=len(multitask.TASKS))
-    gates = gr.HTML()
+    with gr.Row():
+        with gr.Column(min_width=300):
+            gates = gr.HTML()
+        with gr.Column(min_width=300):
+            why_panel(tab, predict)
     train_panel(tab, featured=["tasks", "baseline", "fine_tune_epochs"])
-    with gr.Accordion("Results beside the paper's", open=False, elem_classes="section") as section:
+    fold = Fold("Results beside the paper's")
+    with fold.section:
         results = gr.HTML()
-    report_panel(tab)
+    report_panel(tab, predict)
     files_panel(tab)
 
     def show_gates(text: str | None, choice: str | None, request: gr.Request) -> Markup:
@@ -54,7 +61,7 @@ def build(tab: TabContext) -> None:
         return _results(own)
 
     on(predict.answered, show_gates, [predict.box, tab.model], gates)
-    on([section.expand, tab.model_version.change], show_results, None, results)
+    fold.keep_fresh([tab.model_version.change], show_results, [], [results])
 
 
 def _gate_picture(words: list[str], openings: dict[str, np.ndarray]) -> Markup:

@@ -8,9 +8,12 @@ from demo.events import on, plain_message
 from demo.markup import heading, note, shorten, table, tiles
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
+from demo.panels.mistakes import suspects_panel
 from demo.panels.predict import predict_panel
 from demo.panels.report import report_panel
+from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
+from demo.panels.why import why_panel
 from demo.uploads import FORMATS, open_upload
 from trainers import own_data
 from trainers.data.splits import text_key
@@ -57,8 +60,11 @@ def build(tab: TabContext) -> None:
         "label_column": label_column,
     }
     train_panel(tab, featured=["architecture", "time_budget"], given=dict(given), folded=False)
-    predict_panel(tab, "Text", lines=2)
-    report_panel(tab)
+    predict = predict_panel(tab, "Text", lines=2)
+    why_panel(tab, predict)
+    textcnn_panel(tab, predict)
+    report_panel(tab, predict)
+    suspects_panel(tab)
     files_panel(tab)
 
     def guess_columns(path: str | None) -> list[dict]:

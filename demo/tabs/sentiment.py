@@ -4,7 +4,9 @@ from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.predict import predict_panel
 from demo.panels.report import report_panel
+from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
+from demo.panels.why import reading_panel, why_panel
 from trainers import sentiment
 
 TRAINER = sentiment.TRAINER
@@ -13,7 +15,10 @@ LEAD = "Is a film review positive or negative? Type a line, or paste a whole rev
 
 
 def build(tab: TabContext) -> None:
-    predict_panel(tab, "Review", lines=3)
+    predict = predict_panel(tab, "Review", lines=3)
+    why_panel(tab, predict)
+    reading_panel(tab, predict)
+    textcnn_panel(tab, predict)
     train_panel(tab)
-    report_panel(tab)
+    report_panel(tab, predict)
     files_panel(tab)

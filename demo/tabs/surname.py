@@ -5,6 +5,7 @@ from demo.panels.files import files_panel
 from demo.panels.predict import predict_panel
 from demo.panels.report import report_panel
 from demo.panels.train import train_panel
+from demo.panels.why import reading_panel, why_panel
 from trainers import surname
 
 TRAINER = surname.TRAINER
@@ -13,9 +14,11 @@ LEAD = "Which of 18 languages does a surname's spelling suggest?"
 
 
 def build(tab: TabContext) -> None:
-    predict_panel(
+    predict = predict_panel(
         tab, "Surname", caveat="This is a guess about spelling, not about a person or where they are from."
     )
+    why_panel(tab, predict)
+    reading_panel(tab, predict)
     train_panel(tab)
-    report_panel(tab)
+    report_panel(tab, predict)
     files_panel(tab)

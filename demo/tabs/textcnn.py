@@ -4,7 +4,9 @@ from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.predict import predict_panel
 from demo.panels.report import report_panel
+from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
+from demo.panels.why import why_panel
 from trainers import textcnn
 
 TRAINER = textcnn.TRAINER
@@ -13,7 +15,9 @@ LEAD = "A convolutional network small enough to follow: it knows only the words 
 
 
 def build(tab: TabContext) -> None:
-    predict_panel(tab, "Sentence")
+    predict = predict_panel(tab, "Sentence")
+    why_panel(tab, predict)
+    textcnn_panel(tab, predict)
     train_panel(tab, featured=["sentences"])
-    report_panel(tab)
+    report_panel(tab, predict)
     files_panel(tab)

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from tests import made_up
-from trainers.data.ngrams import NgramTable, build_table
+from trainers.data.ngrams import NgramTable, build_table, naive_bayes_weights
 from trainers.data.tokenizers import TOKENIZERS
 
 tokenize = TOKENIZERS["words"].tokenize
@@ -31,10 +33,14 @@ def word_grams(text):
     return grams(["<edge>", *text.split(), "<edge>"], 2)
 
 
+def letter_grams(text):
+    return [gram for word in text.split() for gram in grams(f" {word} ", 3) if len(gram) > 1]
+
+
 def test_tf_idf_equals_scikit_learns():
     _, encoded = build_table(tokenize(TEXTS), LABELS, (2, 3), "tf-idf", 1, 10_000)
     expected = 0
-    for analyzer in (word_grams, lambda text: grams(f" {text}  ", 3)):
+    for analyzer in (word_grams, letter_grams):
         matrix = TfidfVectorizer(analyzer=analyzer, sublinear_tf=True).fit_transform(TEXTS)
         expected += (matrix @ matrix.T).toarray()
     np.testing.assert_allclose(similarities(encoded), expected, atol=2e-3)
@@ -46,6 +52,16 @@ def test_naive_bayes_weights_are_log_count_ratios():
     p, q = (1 + present[label == LABELS].sum(0) for label in (1, 0))
     expected = normalize(present * np.log(p / p.sum() / (q / q.sum())))
     np.testing.assert_allclose(similarities(encoded), expected @ expected.T, atol=2e-3)
+
+
+@pytest.mark.parametrize("labels", [LABELS, np.arange(6) % 3])
+def test_naive_bayes_equals_scikit_learns(labels):
+    table, bags = build_table(tokenize(TEXTS), labels, (2, 3), "tf-idf", 1, 10_000)
+    matrix = csr_array((bags.weights, bags.ids, bags.offsets)).toarray()
+    logits = matrix @ naive_bayes_weights(bags, labels, table.size, labels.max() + 1)
+    logits = np.hstack([0 * logits, logits]) if logits.shape[1] == 1 else logits
+    expected = MultinomialNB(alpha=0.3, fit_prior=False).fit(matrix, labels).predict_proba(matrix)
+    np.testing.assert_allclose(softmax(logits, 1), expected, atol=1e-4)
 
 
 def test_a_stored_table_encodes_each_text_as_training_did():

@@ -16,7 +16,7 @@ from trainers.data.tokenizers import TokenizedTexts
 
 Weighting = Literal["tf-idf", "naive-bayes"]
 
-_EDGE = 0x9E3779B9  # stands before and after each text, so that n-grams know where they are
+_EDGE = 0x9E3779B9  # stands before and after each text or word, so that n-grams know where they are
 _MIX = np.uint32(0x85EBCA6B)
 _PIECE = 4  # letters that an unseen word must share with a known one to count as known
 
@@ -34,34 +34,42 @@ class Hashing:
     def counts(self, texts: TokenizedTexts) -> Iterator[csr_array]:
         """How often each bucket occurs in each text, a few hundred texts at a time."""
         codes = np.array([zlib.crc32(word.encode(errors="replace")) for word in texts.words], np.uint32)
-        if self.character_order:
-            spellings = TokenizedTexts.of(f"{word} " for word in texts.words)
-            points = np.array([ord(letter) for letter in spellings.words], np.uint32)
+        if self.character_order:  # within words, so each distinct word is worked through once
+            letters = TokenizedTexts.of(texts.words)
+            points = np.array([ord(letter) for letter in letters.words], np.uint32)[letters.tokens]
+            buckets, starts = self._hash(
+                points, letters.offsets, min(2, self.character_order), self.character_order
+            )
+            spellings = TokenizedTexts([], buckets + (1 << self.bits), starts)
         for rows in pieces(texts.offsets, 1 << 16):
             offsets = texts.offsets[rows.start : rows.stop + 1]
             piece = TokenizedTexts(texts.words, texts.tokens[offsets[0] : offsets[-1]], offsets - offsets[0])
-            counts = self._count(codes[piece.tokens], piece.offsets, self.word_order, _EDGE, 0)
+            counts = self._tally(*self._hash(codes[piece.tokens], piece.offsets, 1, self.word_order))
             if self.character_order:
-                letters = piece.expand(spellings)
-                counts += self._count(points[letters.tokens], letters.offsets, self.character_order, 32, 1)
+                spelled = piece.expand(spellings)
+                counts += self._tally(spelled.tokens, spelled.offsets)
             yield counts
 
-    def _count(self, symbols: np.ndarray, offsets: np.ndarray, order: int, edge: int, kind: int) -> csr_array:
-        edges = np.sort(np.concatenate([offsets[:-1], offsets[1:]]))
-        symbols = np.insert(symbols, edges, edge)
+    def _hash(
+        self, symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The bucket of every run of symbols within a row, and the offsets of the rows."""
+        symbols = np.insert(symbols, np.sort(np.concatenate([offsets[:-1], offsets[1:]])), _EDGE)
         offsets = offsets + 2 * np.arange(len(offsets))
-        room = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(symbols))  # symbols left in the text
-        buckets = np.zeros((len(symbols), order), np.int32)
+        room = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(symbols))  # symbols left in the row
+        buckets = np.zeros((len(symbols), longest), np.int32)
         hashes = np.zeros(len(symbols), np.uint32)
-        for n in range(min(order, len(symbols))):
+        for n in range(min(longest, len(symbols))):
             hashes = (hashes[: len(symbols) - n] ^ symbols[n:]) * _MIX
             hashes ^= hashes >> 15
-            buckets[: len(hashes), n] = ((hashes * _MIX) >> (32 - self.bits)) + (kind << self.bits)
-        whole = np.arange(order) < room[:, None]
-        starts = offsets_of(np.minimum(room, order))[offsets].astype(np.int32)
-        counts = csr_array(
-            (np.ones(starts[-1], np.float32), buckets[whole], starts), shape=(len(offsets) - 1, self.buckets)
-        )
+            buckets[: len(hashes), n] = (hashes * _MIX) >> (32 - self.bits)
+        fits = np.arange(shortest, longest + 1) <= room[:, None]
+        counts = np.clip(room - shortest + 1, 0, fits.shape[1])
+        return buckets[:, shortest - 1 :][fits], offsets_of(counts)[offsets]
+
+    def _tally(self, buckets: np.ndarray, offsets: np.ndarray) -> csr_array:
+        entries = np.ones(len(buckets), np.float32), buckets, offsets.astype(np.int32)
+        counts = csr_array(entries, shape=(len(offsets) - 1, self.buckets))
         counts.sum_duplicates()
         return counts
 
@@ -186,3 +194,19 @@ def _class_contrast(chunks: list[csr_array], row_of: np.ndarray, rows: int, labe
         start += counts.shape[0]
     by_class = seen.reshape(len(present), -1)[:, 1:]
     return np.log(by_class / by_class.sum(1, keepdims=True, dtype=np.float64).astype(np.float32)).std(0)
+
+
+def class_sums(bags: Bags, labels: np.ndarray, rows: int, classes: int) -> np.ndarray:
+    """Each n-gram's total weight in each class, [rows, classes]."""
+    texts = csr_array((bags.weights, bags.ids, bags.offsets), shape=(len(bags), rows))
+    members = csr_array(
+        (np.ones(len(bags), np.float32), (np.arange(len(bags)), labels)), (len(bags), classes)
+    )
+    return (texts.T @ members).toarray(order="C")
+
+
+def naive_bayes_weights(bags: Bags, labels: np.ndarray, rows: int, classes: int) -> np.ndarray:
+    """Multinomial naive Bayes as a linear model's table. Two classes have one column: second less first."""
+    sums = class_sums(bags, labels, rows, classes) + 0.3
+    logs = np.log(sums / sums.sum(0))
+    return np.diff(logs) if classes == 2 else logs - logs.mean(1, keepdims=True)

@@ -52,7 +52,7 @@ def fit_to(
             update=changes | {"min_count": max(network.min_count, 1 + (rows > 20_000))}
         )
         features = (
-            network.word_order * workload.lengths.sum() + 0.8 * network.character_order * workload.characters
+            network.word_order * workload.lengths.sum() + 0.65 * network.character_order * workload.characters
         )
         outputs = 1 if workload.classes == 2 else workload.classes
         weights = min(network.max_weights, outputs * 30 * features**0.55)

@@ -20,6 +20,7 @@ class Point(Record):
     loss: float | None = None  # mean training loss since the last point
     validation_loss: float | None = None
     validation_accuracy: float | None = None
+    plane: list[tuple[float, float]] | None = None  # each word's vector, where those are few and two long
 
 
 class Trial(Record):

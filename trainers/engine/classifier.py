@@ -72,6 +72,10 @@ class Classifier:
             f"This model has no task {name}; it has {', '.join(t.name for t in self.card.tasks)}."
         )
 
+    def tasks(self, name: str | None = None) -> list[TaskCard]:
+        """The task called `name`, or all."""
+        return [self.task(name)] if name else self.card.tasks
+
     def predict(self, texts: str | Sequence[str], task: str | None = None) -> list[Prediction]:
         texts = [texts] if isinstance(texts, str) else list(texts)
         labels, answers = self.task(task).labels, self.answer(texts, task)

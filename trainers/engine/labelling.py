@@ -9,6 +9,7 @@ from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import column_to_use
 from trainers.data.tables import Table, choose_text_column, write_table
 from trainers.engine.classifier import Classifier
+from trainers.engine.explanation import explain, in_short
 
 _PREVIEW_ROWS = 8
 _PIECE_CHARACTERS = 4_000_000
@@ -20,11 +21,11 @@ def text_column_for(classifier: Classifier, table: Table, wanted: str = "") -> s
 
 
 def pieces(
-    classifier: Classifier, table: Table, column: str, progress: Progress
+    classifier: Classifier, table: Table, column: str, progress: Progress, most_rows: int = 20_000
 ) -> Iterator[tuple[list, list[str]]]:
     """Rows and their texts, in pieces that are large enough to batch well and small enough to hold."""
     place = table.columns.index(column)
-    most_rows = min(20_000, _PIECE_VALUES // max(len(task.labels) for task in classifier.card.tasks))
+    most_rows = min(most_rows, _PIECE_VALUES // max(len(task.labels) for task in classifier.card.tasks))
     rows: list[list[str]] = []
     characters = done = 0
     progress("Labelling", 0, table.row_count)
@@ -45,6 +46,7 @@ def label_table(
     target: Path | TextIO,
     text_column: str = "",
     task: str | None = None,
+    explained: bool = False,
     progress: Progress = silent,
 ) -> tuple[list[str], list[list]]:
     """Write `table` with a label and its probability for each task, or the one named, and a note added.
@@ -52,16 +54,16 @@ def label_table(
     Returns the columns and the first few rows, as a preview.
     """
     column = text_column_for(classifier, table, text_column)
-    tasks = [classifier.task(task)] if task else classifier.card.tasks
+    tasks = classifier.tasks(task)
     prefixes = [f"{card.name} " for card in tasks] if len(tasks) > 1 else [""]
-    columns = list(table.columns)
-    for name in [*(prefix + name for prefix in prefixes for name in ("label", "probability")), "note"]:
+    columns, added = list(table.columns), ["label", "probability", *["why"] * explained]
+    for name in [*(prefix + name for prefix in prefixes for name in added), "note"]:
         while name.casefold() in map(str.casefold, columns):  # the user's own column stays as it is
             name = f"predicted {name}"
         columns.append(name)
 
     def labelled() -> Iterator[list]:
-        for rows, texts in pieces(classifier, table, column, progress):
+        for rows, texts in pieces(classifier, table, column, progress, 50 if explained else 20_000):
             for card in tasks:
                 answers = classifier.answer(texts, card.name)
                 best, chances = answers.probabilities.argmax(1), answers.probabilities.max(1).round(4)
@@ -69,6 +71,8 @@ def label_table(
                     rows, answers.judged, best, chances.tolist(), strict=True
                 ):
                     cells += [card.labels[label], chance] if judged else [None, None]
+                for cells, text in zip(rows, texts, strict=True) if explained else ():
+                    cells.append(in_short(explain(classifier, text, card.name)))
             for cells, text, note in zip(rows, texts, answers.notes, strict=True):
                 yield [*cells, note if text.strip() else "No text in this row."]
 

@@ -160,7 +160,11 @@ class Loop:
         loss = at.recent_loss / at.recent_steps if at.recent_steps else None
         at.recent_loss, at.recent_steps = 0.0, 0
         return Point(
-            stage=self.stage, step=at.step, epoch=round(at.fraction * self.training.epochs, 3), loss=loss
+            stage=self.stage,
+            step=at.step,
+            epoch=round(at.fraction * self.training.epochs, 3),
+            loss=loss,
+            plane=self.network.word_plane(),
         )
 
     def _diverged(self) -> UserError:

@@ -9,6 +9,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from safetensors import SafetensorError
@@ -59,6 +60,13 @@ def write_card(folder: Path, card: Card) -> None:
     for path in folder.iterdir():
         if DATA_FILE.fullmatch(path.name) and path.name not in data_files(card):
             path.unlink()
+
+
+def zip_model(folder: Path, target: Path) -> None:
+    """The model alone: a run's events and its copy of the data stay behind."""
+    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
+        for name in [CARD, *sorted(data_files(read_card(folder)))]:
+            archive.write(folder / name, f"{target.stem}/{name}")
 
 
 def data_files(card: Card) -> set[str]:

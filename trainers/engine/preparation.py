@@ -7,9 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from trainers.data import learned_vectors, tokenizers
+from trainers.data.batches import Encoded
 from trainers.data.cache import Arrays, cached, digest, pack, unpack
 from trainers.data.dataset import Dataset, Examples, Task
-from trainers.data.ngrams import build_table
+from trainers.data.ngrams import build_table, naive_bayes_weights
 from trainers.data.progress import Progress
 from trainers.data.tokenizers import TOKENIZERS, TokenizedTexts
 from trainers.data.vector_files import read_glove, read_vectors
@@ -28,6 +29,7 @@ class Prepared:
     sizes: Sizes
     lessons: list[Lesson]
     vectors: Arrays | None = None  # `rows` of the embedding, and the `vectors` that they start from
+    start: Arrays | None = None  # weights that do not start at random
 
     def only(self, task: int) -> "Prepared":
         return replace(self, lessons=[lesson for lesson in self.lessons if lesson.task == task])
@@ -50,7 +52,7 @@ class Preparer:
         if not any(len(train.tokens) for train in trains):
             raise UserError("The training texts hold nothing that this recipe can read.")
         encoder: Encoder
-        vectors = None
+        vectors = start = None
         if isinstance(options, NgramOptions):
             self.progress("Counting n-grams", 0, 0)
             (task,) = tasks.values()
@@ -58,7 +60,11 @@ class Preparer:
             encoder, bags = build_table(
                 trains[0], task.train.labels, orders, options.weighting, options.min_count, rows
             )
-            encoded = [bags]
+            encoded: list[Encoded] = [bags]
+            if options.start == "naive-bayes":
+                start = {
+                    "bags.0.table": naive_bayes_weights(bags, task.train.labels, encoder.size, classes[0])
+                }
         else:
             learned = isinstance(options, EmbeddingOptions) and options.vectors == "learned"
             extra = [self._tokenize(self.dataset.corpus())] if learned and self.dataset.corpus else []
@@ -79,7 +85,7 @@ class Preparer:
             )
             for head, ((number, task), train) in enumerate(zip(tasks.items(), encoded, strict=True))
         ]
-        return Prepared(options, encoder, Sizes(encoder.size, classes), lessons, vectors)
+        return Prepared(options, encoder, Sizes(encoder.size, classes), lessons, vectors, start)
 
     def _vectors(
         self, options: EmbeddingOptions, vocabulary: Vocabulary, texts: list[TokenizedTexts]

@@ -12,8 +12,9 @@ from trainers.data.dataset import Examples
 from trainers.engine.calibration import Blend, fit_blend
 from trainers.engine.card import Card, ScoredOn, TaskCard, Trial
 from trainers.engine.classifier import Classifier
+from trainers.engine.held_out import HeldOutAnswers
 from trainers.engine.metrics import log_softmax, score
-from trainers.engine.model_folder import StoredMember, save_model, store_arrays
+from trainers.engine.model_folder import StoredMember, save_model
 from trainers.engine.monitor import Monitor
 from trainers.engine.preparation import Preparer
 
@@ -95,16 +96,11 @@ class Publisher:
     def scored(
         self, card: TaskCard, probabilities: np.ndarray, examples: Examples, scored_on: ScoredOn
     ) -> TaskCard:
-        answers = {
-            "actual": examples.labels.astype(np.int16),
-            "predicted": probabilities.argmax(1).astype(np.int16),
-            "confidence": probabilities.max(1).astype(np.float32),
-        }
         return card.model_copy(
             update={
                 "scores": score(probabilities, examples.labels, card.labels),
                 "scored_on": scored_on,
-                "answers_file": store_arrays(self.run.folder, "answers", answers),
+                "answers_file": HeldOutAnswers.of(probabilities, examples).store(self.run.folder),
             }
         )
 

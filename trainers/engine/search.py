@@ -20,6 +20,7 @@ from trainers.errors import UserError
 from trainers.nets.options import NgramOptions
 
 SMALL_TABLE = 3000  # rows
+FEWEST_FOR_NETWORKS = 600  # rows; with fewer, a network that seems to help is being lucky
 FOLDS = 5
 WORTHWHILE = 0.002  # share by which a candidate must lower the blend's log loss
 NOTHING_TO_GAIN = 0.997  # accuracy
@@ -72,6 +73,8 @@ class Search:
             is_network = not isinstance(member.network, NgramOptions)
             if self.kept and self._right(self._blended(self.kept)).mean() >= NOTHING_TO_GAIN:
                 self._record(name, None, outcome="not tried: nothing left to gain")
+            elif is_network and self.kept and len(self.pool) < FEWEST_FOR_NETWORKS:
+                self._record(name, None, outcome="not tried: too few rows for a network")
             elif is_network and not networks_pay:
                 self._record(name, None, outcome="not tried: the last network did not pay")
             elif not self._try(name, member, is_last=name == list(members)[-1]) and is_network:
@@ -89,18 +92,28 @@ class Search:
         left = self.budget * (1 - CLOSING_SHARE) - self.planned
         fair_share = left if is_last else self.budget * FAIR_SHARE
         sized, seconds = fit_to(member, self.workload, left / fits, fair_share / fits, needed=not self.kept)
-        deadline = self.budget * (1 - CLOSING_SHARE) if self.kept else float("inf")
-        if sized is None or self.session.monitor.seconds + seconds / 2 > deadline:
+        # The clock has the last word: on a busy machine the estimates are too hopeful.
+        refits = sum(1.5 * c.trained.seconds for c in self.kept.values() if self._will_refit(c.member))
+        now = self.session.monitor.seconds
+        share = (self.budget * (1 - CLOSING_SHARE) - refits - now) / fits
+        deadline = now + share if self.kept else float("inf")
+        if sized is None or now + seconds / 2 > deadline:
             self._record(name, None, outcome="not tried: it would not fit in the time")
             return True
-        alongside = [candidate.trained for candidate in self.kept.values()]
-        first = self._train(name, sized, self.splits[0], alongside if not self.kept else None, deadline)
+        if len(self.splits) > 1:  # a fold that picked the best epoch could no longer judge it
+            sized = Member(
+                network=sized.network,
+                training=sized.training.model_copy(update={"keep": "last", "patience": 0}),
+            )
+        first = self._train(name, sized, self.splits[0], None if self.kept else [], deadline)
         self.planned += seconds
         candidate = Candidate(sized, first, first.logits[0], first.seconds)
         # A network that is no help on the first fold is spared the other four.
         if isinstance(sized.network, NgramOptions) or self._helps(name, candidate):
             for number, split in enumerate(self.splits[1:], 2):
-                fold = self._train(f"{name}, fold {number}", sized, split, None, float("inf"))
+                fold = self._train(
+                    f"{name}, fold {number}", sized, split, None, deadline + (number - 1) * share
+                )
                 logits = np.concatenate([candidate.logits, fold.logits[0]])
                 candidate = replace(candidate, logits=logits, seconds=candidate.seconds + fold.seconds)
                 self.planned += seconds
@@ -132,8 +145,8 @@ class Search:
             self._blended(kept, rows, rows) for kept in (self.kept, self.kept | {name: candidate})
         )
         # One more weight lowers the summed log loss by about a half through luck alone. A network must
-        # beat that to be worth its time; a linear model costs next to nothing.
-        luck = 0 if isinstance(candidate.member.network, NgramOptions) else 1 / len(rows)
+        # clearly beat that to be worth its time; a linear model costs little.
+        luck = 0 if isinstance(candidate.member.network, NgramOptions) else 2 / len(rows)
         return cross_entropy(after, labels) < cross_entropy(before, labels) * (1 - WORTHWHILE) - luck
 
     def _drop_superseded(self) -> None:

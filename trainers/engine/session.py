@@ -15,7 +15,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from trainers.data.cache import Arrays, digest
+from trainers.data.cache import digest
 from trainers.data.dataset import Task
 from trainers.data.tables import write_table
 from trainers.engine.card import TaskCard
@@ -53,10 +53,9 @@ class Session:
         member: Member,
         prepared: Prepared,
         alongside: list[Trained] | None = None,
-        start: Arrays | None = None,
         deadline: float = float("inf"),
     ) -> Trained:
-        """Train one network, from `start` for those weights that it has, until `deadline` at the latest.
+        """Train one network, until `deadline` at the latest.
 
         With `alongside`, its best weights so far are published, blended with those members, as it goes.
         """
@@ -64,8 +63,8 @@ class Session:
         network = prepared.options.build(prepared.sizes, np.random.default_rng(seed))
         if prepared.vectors:
             network.start_from_vectors(**prepared.vectors)
-        if start:
-            network.load(network.weights() | start)
+        if prepared.start:
+            network.load(network.weights() | prepared.start)
         loop = Loop(name, network, prepared.lessons, member.training, seed)
         self._restore(loop)
         heads = {lesson.task: lesson.head for lesson in prepared.lessons}

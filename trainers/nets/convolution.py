@@ -33,6 +33,13 @@ class MaxConvolution(nn.Cell):
             best = ops.transpose(ops.max(window_scores(rows, self.weight, taps), 2)[0], (1, 0))
         return bias_add(best, self.bias)  # the bias is the same for every window, so it can wait
 
+    def activations(self, rows: Tensor, lengths: np.ndarray) -> np.ndarray:
+        """What the maximum is taken over, with the bias and ReLU applied, [filters, B, T]. For looking at."""
+        rows, taps = self.windows(rows, lengths)
+        return np.maximum(
+            window_scores(rows, self.weight, taps).asnumpy() + self.bias.asnumpy()[:, None, None], 0
+        )
+
     def windows(self, rows: Tensor, lengths: np.ndarray) -> tuple[Tensor, np.ndarray]:
         """The rows with a row of zeros after them, and the rows [B, T, width] that each window reads.
 

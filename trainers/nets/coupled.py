@@ -53,5 +53,5 @@ class CoupledLayers(SteppedNetwork):
         batch, words = ids.shape[0], self.embedding(ids)
         drives = self.lstms[0].drives(words) + self.lstms[1].drives(words)
         weights = self.lstms[0].recurrent(batch) + self.lstms[1].recurrent(batch)
-        states = scan(coupled_step, drives, weights, batch, cells=2, keep=task)
+        states = scan(coupled_step, drives, weights, batch, self.training, cells=2)[task]
         return self.heads(pool(states, lengths, self.pooling), task)

@@ -6,6 +6,7 @@ import numpy as np
 from mindspore import Parameter, Tensor, nn
 
 from trainers.data.cache import Arrays
+from trainers.data.vocabulary import FIRST_WORD
 from trainers.nets.layers import Dropout, Embedding, PerTask
 
 
@@ -49,6 +50,13 @@ class Network(nn.Cell):
             table = embedding.table.asnumpy().copy()
             table[rows] = vectors
             embedding.table.set_data(Tensor(table))
+
+    def word_plane(self) -> list[tuple[float, float]] | None:
+        """The word vectors, if they can be drawn on a plane as they are."""
+        for embedding in self._all(Embedding):
+            if embedding.table.shape[1] == 2 and embedding.table.shape[0] <= 100:
+                return embedding.table.asnumpy()[FIRST_WORD:].astype(float).round(3).tolist()
+        return None
 
     def draw_noise_from(self, rng: np.random.Generator) -> None:
         for dropout in self._dropouts:

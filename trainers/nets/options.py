@@ -36,8 +36,9 @@ class NgramOptions(Options):
     implementation = "ngrams.LinearNgrams"
     architecture: Literal["ngrams"] = "ngrams"
     word_order: int = Field(2, ge=1, le=6, description="Longest run of tokens that is counted.")
-    character_order: int = Field(0, ge=0, le=6, description="Longest run of characters; 0 for none.")
+    character_order: int = Field(0, ge=0, le=6, description="Longest run of a word's letters; 0 for none.")
     weighting: Weighting = Field("tf-idf", description="What makes an n-gram count for more.")
+    start: Literal["zero", "naive-bayes"] = Field("zero", description="The weights before training.")
     min_count: int = Field(1, ge=1, le=100, description="Texts that an n-gram must occur in.")
     max_weights: int = Field(
         8_000_000, ge=1000, le=64_000_000, description="Rarer n-grams are dropped to stay within this."

@@ -55,18 +55,21 @@ def advance(drives: Tensors, candidate: Tensor, h: Tensor, c: Tensor, weights: T
     return output_gate * tanh(c), c
 
 
-def scan(step: Step, inputs: Tensors, weights: Tensors, batch: int, cells: int = 1, keep: int = 0) -> Tensor:
-    """Run `step` over inputs [T * B, H] from a zero state (h, c for each cell). Returns cell `keep`'s h."""
+def scan(
+    step: Step, inputs: Tensors, weights: Tensors, batch: int, training: bool, cells: int = 1
+) -> list[Tensor]:
+    """Run `step` over inputs [T * B, H] from a zero state (h, c for each cell). Returns each cell's h."""
     state = (zeros(batch, inputs[0].shape[1]),) * (2 * cells)
-    # Compiled steps run 2.5 times faster, but each shape takes seconds to compile: full batches only.
+    # Compiled steps run 2.5 times faster, but each shape takes seconds to compile. That pays for full
+    # batches in training and in bulk reading, and never for an answer that someone is waiting for.
     full = batch >= 64 and batch & (batch - 1) == 0
-    run = _compiled(step) if full else _unrolled(step)
+    run = _compiled(step) if full and (training or inputs[0].shape[0] > 16_384) else _unrolled(step)
     outputs = []
     for chunk in zip(*[in_chunks(rows, batch, 8) for rows in inputs], strict=True):
         result = run(len(chunk), len(state), *chunk, *state, *weights)
-        outputs.append(result[keep])
+        outputs.append(result[:cells])
         state = result[cells:]
-    return end_to_end(outputs)
+    return [end_to_end(list(parts)) for parts in zip(*outputs, strict=True)]
 
 
 @cache

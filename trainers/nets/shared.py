@@ -37,7 +37,9 @@ class TaskLSTM(PeepholeWeights):
         # The shared term never looks at the task's state, so it stays out of the loop.
         borrowed = self.shared_gate(gate_drive, shared) * matmul(shared, self.from_shared)
         inputs = (*drives[:3], drives[3] + borrowed, gate_drive)
-        return scan(gated_step, inputs, (*self.recurrent(batch), self.gate_from_state), batch)
+        return scan(gated_step, inputs, (*self.recurrent(batch), self.gate_from_state), batch, self.training)[
+            0
+        ]
 
 
 class SharedLayer(SteppedNetwork):

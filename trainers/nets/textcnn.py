@@ -20,7 +20,10 @@ class TextCNN(Network):
         self.heads = Heads(options.filters * len(options.widths), sizes.classes, options.dropout, rng)
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
+        return self.heads(self.features(ids, lengths), task)
+
+    def features(self, ids: np.ndarray, lengths: np.ndarray) -> Tensor:
         words = self.embedding(ids)  # [T * B, D]
         best = [convolution(words, lengths) for convolution in self.convolutions]  # each [B, filters]
         # ReLU after the maximum equals the maximum of the ReLUs, and is cheaper.
-        return self.heads(ops.relu(side_by_side(best)), task)
+        return ops.relu(side_by_side(best))

@@ -28,8 +28,8 @@ class SingleLSTM(SteppedNetwork):
         return self.embedding(ids)
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
-        batch = ids.shape[0]
-        states = scan(plain_step, self.lstm.drives(self.embed(ids, task)), self.lstm.recurrent(batch), batch)
+        drives, weights = self.lstm.drives(self.embed(ids, task)), self.lstm.recurrent(len(ids))
+        (states,) = scan(plain_step, drives, weights, len(ids), self.training)
         return self.heads(pool(states, lengths, self.pooling), task)
 
 

@@ -85,7 +85,7 @@ def read_labelled(table: Table, text_column: str = "", label_column: str = "") -
     )
 
 
-def check_trainable(rows: LabelledRows, limits: Limits = Limits()) -> None:  # noqa: B008 (Limits is frozen)
+def check_trainable(rows: LabelledRows, limits: Limits = Limits()) -> None:
     """Refuse rows that nothing can be learned from. Scoring a model on them is still fine."""
     count, classes, column = len(rows.texts), len(rows.label_names), repr(rows.label_column)
     alone = int((np.bincount(rows.labels) == 1).sum())

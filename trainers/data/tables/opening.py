@@ -27,7 +27,7 @@ _CLUTTER = re.compile(
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1  # Flags of a zip's member.
 
 
-def open_table(path: Path, limits: Limits = Limits()) -> Table:  # noqa: B008 (Limits is frozen)
+def open_table(path: Path, limits: Limits = Limits()) -> Table:
     """Open a CSV, TSV, text, xlsx or JSON Lines file, or a zip or folder of classes, and check every row."""
     name = path.name or path.resolve().name
     try:

@@ -1,4 +1,4 @@
-"""Looking inside a loaded model as it reads one text."""
+"""Model III's gates, as it reads one text."""
 
 import numpy as np
 

@@ -1,0 +1,146 @@
+"""The held-out examples behind a cell of the confusion matrix, and the rows that look mislabelled."""
+
+import time
+from pathlib import Path
+
+import gradio as gr
+from markupsafe import Markup
+
+from demo.events import on, progress_of
+from demo.markup import join, note, shorten, table
+from demo.panels.context import TabContext
+from demo.panels.fold import Fold
+from demo.panels.predict import PredictPanel
+from demo.workspace import Choices
+from trainers.api import recipe_behind
+from trainers.data.download import fetch, find
+from trainers.data.tables import open_table, read_labelled
+from trainers.engine.card import TaskCard
+from trainers.engine.held_out import HeldOutAnswers
+from trainers.engine.model_folder import read_card
+from trainers.engine.suspects import find_suspects
+from trainers.errors import UserError
+from trainers.phrasing import percent
+
+_MOST_EXAMPLES = 50
+_MOST_SUSPECTS = 300
+# A click on an element with one of these ids reaches the server with that id.
+PICKS_CELL = """element.addEventListener('click', (event) => {
+  const cell = event.target.closest('[id^="cell-"]');
+  if (cell) trigger('click', {picked: cell.id});
+});"""
+_PICKS_EXAMPLE = """element.addEventListener('click', (event) => {
+  const example = event.target.closest('button[value]');
+  if (!example) return;
+  trigger('click', {picked: example.value});
+  const box = element.closest('[role=tabpanel]').querySelector('.predict');
+  box.scrollIntoView({behavior: 'smooth', block: 'center'});
+});"""
+
+
+def cell_choices(task: TaskCard) -> Choices:
+    """The cells that hold anything: mistakes first, commonest first."""
+    names, cells = task.labels, task.scores.confusion if task.scores and task.answers_file else []
+    return [
+        (
+            f"{names[actual]}, {'right' if actual == guess else f'taken for {names[guess]}'} ({count:,})",
+            f"cell-{actual}-{guess}",
+        )
+        for actual, guess, count in sorted(cells, key=lambda cell: (cell[0] == cell[1], -cell[2]))
+    ]
+
+
+def mistakes_panel(tab: TabContext, predict: PredictPanel, matrix: gr.HTML, task: gr.Radio) -> gr.Dropdown:
+    """Returns the list of cells, which the report fills."""
+    cell = gr.Dropdown(
+        label="Examples", info="Choose a cell of the matrix, there or here.", interactive=True, visible=False
+    )
+    listing = gr.HTML(js_on_load=_PICKS_EXAMPLE, elem_classes="examples")
+    download = gr.Button(visible=False)
+    inputs = [tab.model, task, cell]
+
+    def task_card(folder: Path, name: str | None) -> TaskCard:
+        tasks = read_card(folder).tasks
+        return next((card for card in tasks if card.name == name), tasks[0])
+
+    def texts_in(folder: Path, task_name: str | None, picked: str) -> list[tuple[str, float]]:
+        card, (actual, predicted) = task_card(folder, task_name), map(int, picked.split("-")[1:])
+        return HeldOutAnswers.load(folder, card).cell(
+            actual, predicted, tab.workspace.held_out(folder)[card.name]
+        )
+
+    def missing(folder: Path) -> list:
+        recipe = recipe_behind(folder, read_card(folder))
+        return [] if recipe.data_file else [source for source in recipe.sources() if not find(source)]
+
+    def pick(choice: str | None, task_name: str | None, clicked: gr.EventData, request: gr.Request) -> str:
+        card = task_card(tab.folder(request, choice), task_name)
+        if clicked.picked not in [value for _, value in cell_choices(card)]:
+            raise UserError(
+                "That cell is empty." if card.answers_file else "This run has not been tested yet."
+            )
+        return clicked.picked
+
+    def show(choice: str | None, task_name: str | None, picked: str | None, request: gr.Request) -> list:
+        if not picked:
+            return ["", gr.update(visible=False)]
+        folder = tab.folder(request, choice)
+        if sources := missing(folder):
+            offer = ", ".join(f"{source.title} ({source.megabytes:g} MB)" for source in sources)
+            return [
+                note("The examples are not stored with the model."),
+                gr.update(value=f"Download {offer}", visible=True),
+            ]
+        return [_example_list(texts_in(folder, task_name, picked)), gr.update(visible=False)]
+
+    def fetch_data(choice: str | None, request: gr.Request, progress: gr.Progress = gr.Progress()) -> str:
+        for source in missing(tab.folder(request, choice)):
+            fetch(source, progress_of(progress))
+        return ""
+
+    def send(
+        choice: str | None, task_name: str | None, picked: str, clicked: gr.EventData, request: gr.Request
+    ) -> list:
+        return [texts_in(tab.folder(request, choice), task_name, picked)[int(clicked.picked)][0], time.time()]
+
+    on([matrix.click], pick, [tab.model, task], cell)
+    fetched = on([download.click], fetch_data, tab.model, listing, show_progress="full", trigger_mode="once")
+    on([cell.change, *fetched], show, inputs, [listing, download], show_progress="minimal")
+    on([listing.click], send, inputs, [predict.box, predict.ask_again])
+    return cell
+
+
+def _example_list(texts: list[tuple[str, float]]) -> Markup:
+    button = Markup('<button value="{}"><b>{}</b><span>{}</span></button>')
+    shown = texts[:_MOST_EXAMPLES]
+    buttons = join(
+        button.format(number, percent(share), shorten(text, 240))
+        for number, (text, share) in enumerate(shown)
+    )
+    caption = f"{len(shown)} of {len(texts):,}, most confident first. Choose one to edit it and try again."
+    return note(caption) + Markup('<div class="sheet">{}</div>').format(buttons)
+
+
+def suspects_panel(tab: TabContext) -> None:
+    fold = Fold("Labels that are probably wrong")
+    with fold.section:
+        listing = gr.HTML(note("Looking…"))
+
+    def show(choice: str | None, request: gr.Request) -> Markup:
+        folder = tab.folder(request, choice)
+        card = read_card(folder)
+        suspects = find_suspects(
+            read_labelled(open_table(Path(recipe_behind(folder, card).data_file)), *card.columns)
+        )
+        if not suspects:
+            return note("No row looks clearly mislabelled.")
+        rows = [
+            (s.line, shorten(s.text), s.label, s.likelier, percent(s.confidence))
+            for s in suspects[:_MOST_SUSPECTS]
+        ]
+        caption = f"{len(suspects):,} rows read much more like another class than their own."
+        return note(caption) + table(
+            ["Line", "Text", "Labelled", "Reads like", "How sure"], rows, numbers=(0, 4)
+        )
+
+    fold.keep_fresh([tab.model.change], show, [tab.model], [listing])

@@ -1,0 +1,88 @@
+"""Inside a TextCNN, in any tab whose chosen model has one."""
+
+import gradio as gr
+import numpy as np
+from markupsafe import Markup
+
+from demo.events import on
+from demo.markup import note, table
+from demo.panels.context import TabContext
+from demo.panels.fold import Fold
+from demo.panels.predict import PredictPanel
+from demo.textcnn_view import plane_view, steps_view
+from trainers.engine.card import Point
+from trainers.engine.classifier import Classifier
+from trainers.engine.textcnn_steps import exciting_phrases, textcnn_in, trace
+from trainers.errors import UserError
+
+
+def textcnn_panel(tab: TabContext, predict: PredictPanel) -> None:
+    fold = Fold("TextCNN, step by step", visible=tab.trainer.name == "textcnn")
+    with fold.section:
+        steps = gr.HTML(elem_classes="steps")
+        epoch = gr.Slider(label="Epoch", visible=False, interactive=True)
+        plane = gr.HTML(visible=False)
+        search = gr.Button("Find the phrases that excite each filter", visible=False)
+        phrases = gr.HTML(visible=False, min_height=40, elem_classes="phrases")
+
+    def opened(choice: str | None, request: gr.Request) -> tuple[Classifier, str]:
+        classifier = tab.classifier(request, choice)
+        if (member := textcnn_in(classifier)) is None:
+            raise UserError("This model has no TextCNN.")
+        return classifier, member
+
+    def offer(choice: str | None, request: gr.Request) -> dict:
+        try:
+            return gr.update(visible=bool(opened(choice, request)))
+        except UserError:
+            return gr.update(visible=False)
+
+    def show_steps(text: str | None, choice: str | None, request: gr.Request) -> Markup:
+        classifier, member = opened(choice, request)
+        traced = trace(classifier, member, text or "")
+        return (
+            steps_view(traced, classifier.labels)
+            if traced
+            else note("Predict a sentence to follow it through.")
+        )
+
+    def set_up(choice: str | None, request: gr.Request) -> dict:
+        classifier, member = opened(choice, request)
+        frames = _frames(classifier, member)
+        slider, picture = gr.update(visible=False), gr.update(visible=False)
+        if len(frames) > 1:
+            first, last = frames[0].epoch, frames[-1].epoch
+            slider = gr.update(minimum=first, maximum=last, step=1, value=last, visible=True)
+            picture = gr.update(value=_plane(classifier, member, last), visible=True)
+        searchable = gr.update(visible=not frames)
+        return {epoch: slider, plane: picture, search: searchable, phrases: searchable | {"value": ""}}
+
+    def move(wanted: float, choice: str | None, request: gr.Request) -> Markup:
+        return _plane(*opened(choice, request), wanted)
+
+    def find_phrases(choice: str | None, request: gr.Request) -> Markup:
+        classifier, member = opened(choice, request)
+        texts = tab.workspace.held_out(tab.folder(request, choice))[classifier.task().name].texts
+        rows = [
+            (number, classifier.labels[favoured], " · ".join(found) or "never fires")
+            for number, (favoured, found) in enumerate(exciting_phrases(classifier, member, texts), 1)
+        ]
+        return table(["Filter", "Speaks for", "Held-out phrases that excite it most"], rows, numbers=[0])
+
+    changed = [tab.model.change, tab.model_version.change]
+    on(changed, offer, tab.model, fold.section)
+    fold.keep_fresh(predict.answered, show_steps, [predict.box, tab.model], [steps])
+    fold.keep_fresh(changed, set_up, [tab.model], [steps, epoch, plane, search, phrases])
+    on([epoch.input], move, [epoch, tab.model], plane)
+    on([search.click], find_phrases, tab.model, phrases, show_progress="minimal", trigger_mode="once")
+
+
+def _frames(classifier: Classifier, member: str) -> list[Point]:
+    return [point for point in classifier.card.curves if point.plane and point.stage == member]
+
+
+def _plane(classifier: Classifier, member: str, epoch: float) -> Markup:
+    frames = _frames(classifier, member)
+    nearest = int(np.argmin([abs(point.epoch - epoch) for point in frames]))
+    planes = np.array([point.plane for point in frames])
+    return plane_view(classifier.encoders[member].words, planes, nearest, frames[nearest].epoch)

@@ -1,0 +1,84 @@
+"""Why this answer: the text coloured by how each word pushed, and the answer as the text goes by."""
+
+import gradio as gr
+import numpy as np
+from markupsafe import Markup
+
+from demo.charts import line_chart
+from demo.events import on
+from demo.markup import heading, join, note
+from demo.panels.context import TabContext
+from demo.panels.fold import Fold
+from demo.panels.predict import PredictPanel
+from trainers.engine.explanation import Influence, explain, read_along
+from trainers.errors import UserError
+
+_FAINTEST_FULL_COLOUR = 0.5  # in log-odds, so that a text where nothing matters does not look dramatic
+_MOST_LINES = 4
+_MOST_NAMED_TOKENS = 24
+
+
+def why_panel(tab: TabContext, predict: PredictPanel) -> None:
+    picture = gr.HTML(elem_classes="why")
+
+    def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
+        try:
+            classifier, parts = tab.classifier(request, choice), []
+            for task in classifier.card.tasks:
+                (prediction,) = classifier.predict([text or ""], task.name)
+                if prediction.label is not None:
+                    title = f"Why {prediction.label}" + f" ({task.name})" * (len(classifier.card.tasks) > 1)
+                    parts.append(
+                        _coloured(title, prediction.text, explain(classifier, prediction.text, task.name))
+                    )
+        except UserError:  # the answer has said why
+            return Markup("")
+        return join(parts) + _KEY if parts else Markup("")
+
+    on(predict.answered, show, [predict.box, tab.model], picture)
+
+
+_KEY = Markup(
+    '<p class="note key"><mark class="for">pushed for</mark> <mark class="against">pushed against</mark> '
+    '<mark class="unknown">not known</mark> Deeper colour, stronger push.</p>'
+)
+
+
+def _coloured(title: str, text: str, influences: list[Influence]) -> Markup:
+    full = max(_FAINTEST_FULL_COLOUR, *(abs(influence.weight) for influence in influences))
+    mark = Markup('{}<mark class="{}" style="--push:{:.2f}" title="{:+.2f}{}">{}</mark>')
+    parts, place = [], 0
+    for token in influences:
+        kind = ("for" if token.weight >= 0 else "against") + " unknown" * (not token.known)
+        remark = ", not known" * (not token.known)
+        parts.append(
+            mark.format(
+                text[place : token.start], kind, abs(token.weight) / full, token.weight, remark, token.text
+            )
+        )
+        place = token.end
+    return heading(title) + Markup('<p class="typed">{}<span class="unread">{}</span></p>').format(
+        join(parts), text[place:]
+    )
+
+
+def reading_panel(tab: TabContext, predict: PredictPanel) -> None:
+    fold = Fold("As it reads")
+    with fold.section:
+        picture = gr.HTML(elem_classes="reading")
+
+    def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
+        classifier = tab.classifier(request, choice)
+        if (reading := read_along(classifier, text or "")) is None:
+            return note("There is no answer to follow.")
+        shares = reading.probabilities
+        # The final answer first, then whatever else led along the way.
+        leaders = np.argsort(-(shares.max(0) + (shares[-1] == shares[-1].max())))[:_MOST_LINES]
+        lines = {
+            classifier.labels[n]: list(zip(reading.counts, 100 * shares[:, n], strict=True)) for n in leaders
+        }
+        names = reading.last_tokens if len(reading.counts) <= _MOST_NAMED_TOKENS else None
+        chart = line_chart("Probability, %", f"{classifier.tokenizer.unit.capitalize()} read", lines, names)
+        return chart + note("The answer that the model would give if the text ended at each point.")
+
+    fold.keep_fresh(predict.answered, show, [predict.box, tab.model], [picture])
