@@ -1,11 +1,16 @@
 """The page: a header, the tabs and the web API."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import gradio as gr
 
+from demo.events import on
 from demo.panels.context import TabContext
 from demo.tabs import multitask, own_data, runs, sentiment, surname, textcnn
 from demo.web_api import add_endpoints
 from demo.workspace import Workspace
+from trainers.catalog import TRAINERS
 
 TABS = (sentiment, surname, textcnn, multitask, own_data)
 THEME = gr.themes.Default(
@@ -23,15 +28,28 @@ _DAY = 24 * 3600
 def build_page(workspace: Workspace) -> gr.Blocks:
     with gr.Blocks(title="TextLab", analytics_enabled=False, delete_cache=(_DAY // 24, _DAY)) as page:
         gr.HTML(_HEADER)
-        with gr.Tabs():
+        with gr.Tabs() as tabs:
             for module in TABS:
-                with gr.Tab(module.TITLE, id=module.TRAINER.name, elem_id=module.TRAINER.name) as tab:
-                    gr.HTML(f'<p class="lead">{module.LEAD}</p>')
+                with _tab(module.TRAINER.name, module.TITLE, module.LEAD) as tab:
                     # A tab does nothing until it comes into view.
-                    shown = page.load if module is TABS[0] else tab.select
+                    shown = [tab.select, *[page.load] * (module is TABS[0])]
                     module.build(TabContext.of(workspace, module.TRAINER, shown))
-            with gr.Tab(runs.TITLE, id="runs") as tab:
-                gr.HTML(f'<p class="lead">{runs.LEAD}</p>')
+            with _tab("runs", runs.TITLE, runs.LEAD) as tab:
                 runs.build(workspace, tab.select)
+        on([page.load], _tab_in_address, None, tabs)
         add_endpoints(workspace)
     return page.queue(api_open=False, default_concurrency_limit=4, max_size=500)
+
+
+@contextmanager
+def _tab(name: str, title: str, lead: str) -> Iterator[gr.Tab]:
+    with gr.Tab(title, id=name, elem_id=name) as tab:
+        gr.HTML(f'<p class="lead">{lead}</p>')
+        yield tab
+    # The address remembers the tab, so that a refresh comes back to it.
+    tab.select(None, js=f"() => history.replaceState(null, '', '?tab={name}')", api_visibility="private")
+
+
+def _tab_in_address(request: gr.Request) -> dict:
+    name = dict(request.query_params).get("tab")
+    return gr.update(selected=name) if name in [*TRAINERS, "runs"] else gr.skip()

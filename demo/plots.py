@@ -72,7 +72,7 @@ def _draw_confusion(
                     c=colour,
                 )
         ticks = np.arange(len(labels)) + 0.5
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(labels) > 2 else {}
+        slant: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(labels) > 2 else {}
         axes.set_xticks(ticks, labels, **slant)
         axes.set_yticks(ticks, labels)
         axes.set(xlabel="Predicted", ylabel="Actual", xlim=(0, len(labels)), ylim=(len(labels), 0))

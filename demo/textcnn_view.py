@@ -49,7 +49,7 @@ def _activations(steps: Steps, shown: list[int]) -> Markup:
             values[: len(words)], steps.pooled[shown], outlined=int(values.argmax()) if values.any() else -1
         )
         rows.append((f"Filter {number + 1}", *cells, *[""] * (len(words) - len(cells))))
-    return _step("2. Filters", caption, ["", *words], rows) + _filter_weights(steps, shown)
+    return _step("2. Filters", caption, ["", *words], rows, _filter_weights(steps, shown))
 
 
 def _filter_weights(steps: Steps, shown: list[int]) -> Markup:
@@ -103,9 +103,11 @@ def _logits(steps: Steps, shown: list[int], classes: np.ndarray, labels: list[st
     return _step("4. Logits", caption, ["", "Pooled", *labels], rows)
 
 
-def _step(title: str, caption: str, columns: list[str], rows: Sequence[Sequence[object]]) -> Markup:
+def _step(
+    title: str, caption: str, columns: list[str], rows: Sequence[Sequence[object]], more: str = ""
+) -> Markup:
     sheet = table(columns, rows, numbers=range(1, len(columns)))
-    return Markup('<div class="step">{}{}{}</div>').format(heading(title), note(caption), sheet)
+    return Markup('<div class="step">{}{}{}{}</div>').format(heading(title), note(caption), sheet, more)
 
 
 def _shaded(values: np.ndarray, among: np.ndarray, outlined: int = -1) -> list[Markup]:

@@ -57,7 +57,7 @@ class Workspace:
         # Uploads are temporary, and a run must be able to resume next week.
         kept = {}
         for key, setting in recipe.settings().items():
-            if setting.is_path and setting.value:
+            if setting.is_path and Path(setting.value).is_file():
                 (run.folder / key).mkdir()
                 kept[key] = shutil.copy(setting.value, run.folder / key)
         run.write_spec(run.spec().model_copy(update={"settings": recipe.change(kept).values()}))

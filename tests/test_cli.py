@@ -100,6 +100,15 @@ def test_a_labelled_file_keeps_its_rows_and_columns_in_order(run, tmp_path, monk
     assert [json.loads(line)["label"] for line in lines] == ["good", None, "bad"]
 
 
+def test_explain_in_json_on_a_line_and_as_a_column(run, tmp_path):
+    line = json.loads(run("predict", "sentiment", "A dreadful film", "--explain", "--json")[1])
+    assert [token["text"] for token in line["explanation"]] == ["A", "dreadful", "film"]
+    assert "\tfor: dreadful (+" in run("predict", "sentiment", "--explain", "A dreadful film")[1]
+    source = write_table(tmp_path / "in.csv", [("1", "A dreadful film"), ("2", "")], ("id", "text"))
+    rows = csv.DictReader(io.StringIO(run("predict", "sentiment", "--file", source, "--explain")[1]))
+    assert [row["why"][:13] for row in rows] == ["for: dreadful", ""]
+
+
 def test_evaluate_a_table(run, tmp_path):
     rows = [("i love you", "GOOD"), ("i hate you", "bad"), ("this is awful", "good"), ("he loves me", "good")]
     result = json.loads(

@@ -1,5 +1,6 @@
 """The Python API. The CLI is a thin layer over it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -102,9 +103,8 @@ def evaluate(
         rows = read_for_scoring(Path(data).expanduser(), (text_column, label_column), classifier.card.columns)
         card = classifier.task(task) if task else task_with_labels(classifier, rows.label_names)
         examples = match_labels(rows, card.labels, Path(data).name)
-        for remark in summarize(rows):
-            progress(remark, 0, 0)
-        return [score_examples(classifier, card.name, examples, Path(data).name, progress)]
+        result = score_examples(classifier, card.name, examples, Path(data).name, progress)
+        return [replace(result, remarks=tuple(summarize(rows)))]
     results = []
     own = held_out_examples(folder, classifier.card, progress)
     for card in classifier.tasks(task):

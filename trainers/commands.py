@@ -112,6 +112,8 @@ def evaluate(options: Namespace) -> None:
             label_column=label,
             progress=progress,
         )
+    for remark in results[0].remarks:
+        print(remark, file=sys.stderr)
     if options.json:
         summaries = [result.summary() for result in results]
         means = {

@@ -12,7 +12,7 @@ from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
 from trainers.data.sources import IMDB, Source
 from trainers.engine.card import Trial
-from trainers.engine.lessons import NextWordLesson
+from trainers.engine.lessons import Lesson, NextWordLesson
 from trainers.engine.preparation import Prepared
 from trainers.engine.publisher import Trained
 from trainers.engine.recipe import Recipe, Trainer
@@ -145,7 +145,7 @@ class MultitaskRecipe(Recipe):
             np.bincount(lesson.train.ids, minlength=prepared.sizes.inputs) for lesson in prepared.lessons
         )
         classes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _GUESSED_WORDS - 1)
-        lessons = [
+        lessons: list[Lesson] = [
             NextWordLesson(lesson.task, 0, lesson.train, classes, lesson.validation, classes)
             for lesson in prepared.lessons
         ]

@@ -16,12 +16,12 @@ from trainers.engine.recipe import Trainer
 class TabContext:
     workspace: Workspace
     trainer: Trainer
-    shown: Trigger  # the tab comes into view
+    shown: list[Trigger]  # the tab comes into view
     model: gr.Dropdown  # the model that the panels use; the predict panel places it
     model_version: gr.State  # changes when a run ends, which may leave a new model under an old name
 
     @classmethod
-    def of(cls, workspace: Workspace, trainer: Trainer, shown: Trigger) -> "TabContext":
+    def of(cls, workspace: Workspace, trainer: Trainer, shown: list[Trigger]) -> "TabContext":
         shipped = [("Shipped model", SHIPPED_CHOICE)] * (trainer.name in SHIPPED)
         model = gr.Dropdown(
             shipped,

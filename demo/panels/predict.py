@@ -23,6 +23,7 @@ TITLES = {
 @dataclass(frozen=True)
 class PredictPanel:
     box: gr.Textbox
+    under_answer: gr.Column
     ask_again: gr.State  # change it, after filling the box, to have the text predicted
     answered: list[Trigger]
 
@@ -45,6 +46,7 @@ def predict_panel(
                     for number in range(tasks)
                 ]
             remark = gr.HTML(note(caveat), elem_classes="remark")
+            under_answer = gr.Column()
             tab.model.render()
 
     def predict(text: str | None, choice: str | None, request: gr.Request) -> list:
@@ -63,7 +65,7 @@ def predict_panel(
     def refresh_models(choice: str | None, request: gr.Request) -> dict:
         return tab.model_update(request, choice)
 
-    listed = on([tab.shown], refresh_models, tab.model, tab.model, preprocess=False)
+    listed = on(tab.shown, refresh_models, tab.model, tab.model, preprocess=False)
     ask_again = gr.State(0.0)
     triggers = [
         ask_again.change,
@@ -74,4 +76,6 @@ def predict_panel(
         *listed,
         *(event.then for event in chosen),
     ]
-    return PredictPanel(box, ask_again, on(triggers, predict, [box, tab.model], [*answers, remark]))
+    return PredictPanel(
+        box, under_answer, ask_again, on(triggers, predict, [box, tab.model], [*answers, remark])
+    )

@@ -33,7 +33,7 @@ def _field(recipe: Recipe, key: str, setting: Setting) -> Component:
         return gr.File(height=120, **common)
     common["info"] = setting.help
     if setting.choices and isinstance(setting.value, tuple):
-        return gr.CheckboxGroup(setting.choices, value=list(setting.value), **common | {"min_width": 280})
+        return gr.CheckboxGroup(setting.choices, value=list(setting.value), **common)
     if setting.choices:
         return gr.Dropdown(setting.choices, value=setting.value, filterable=False, **common)
     if isinstance(setting.value, bool):

@@ -38,10 +38,11 @@ def train_panel(
 ) -> None:
     """`given` holds fields that stand elsewhere in the tab, by the setting that each one fills."""
     names = [recipe.name for recipe in tab.trainer.recipes]
+    wanted = gr.State(False)  # the form has dozens of fields, so it is not drawn until it can be seen
     with gr.Accordion("Train", open=not folded, elem_classes="section") as section:
         choice = gr.Radio(names, value=names[0], label="Recipe", visible=len(names) > 1)
 
-        @gr.render(choice, [choice.change, section.expand if folded else tab.shown], show_progress="hidden")
+        @gr.render(choice, [choice.change, wanted.change], show_progress="hidden")
         def form(name: str) -> None:
             recipe = find_recipe(name)
             outlook = gr.HTML(_outlook(recipe))
@@ -75,9 +76,10 @@ def train_panel(
             if runs
             else {view.timer: gr.Timer(active=False)}
         )
-        return shown | ({section: gr.update(open=True)} if live else {})
+        return shown | ({section: gr.update(open=True), wanted: True} if live or not folded else {})
 
-    on([tab.shown], reattach, None, [*view.outputs, section])
+    on([section.expand], lambda: True, None, wanted)
+    on(tab.shown, reattach, None, [*view.outputs, section, wanted])
 
 
 def _changed(recipe: Recipe, fields: dict[str, Component], values: dict[Component, Any]) -> Recipe:

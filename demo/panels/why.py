@@ -1,5 +1,7 @@
 """Why this answer: the text coloured by how each word pushed, and the answer as the text goes by."""
 
+from contextlib import nullcontext
+
 import gradio as gr
 import numpy as np
 from markupsafe import Markup
@@ -18,8 +20,9 @@ _MOST_LINES = 4
 _MOST_NAMED_TOKENS = 24
 
 
-def why_panel(tab: TabContext, predict: PredictPanel) -> None:
-    picture = gr.HTML(elem_classes="why")
+def why_panel(tab: TabContext, predict: PredictPanel, beside_answer: bool = True) -> None:
+    with predict.under_answer if beside_answer else nullcontext():
+        picture = gr.HTML(elem_classes="why")
 
     def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
         try:
@@ -40,7 +43,7 @@ def why_panel(tab: TabContext, predict: PredictPanel) -> None:
 
 _KEY = Markup(
     '<p class="note key"><mark class="for">pushed for</mark> <mark class="against">pushed against</mark> '
-    '<mark class="unknown">not known</mark> Deeper colour, stronger push.</p>'
+    '<mark class="unknown">not known</mark></p>'
 )
 
 

@@ -35,7 +35,7 @@ def build(tab: TabContext) -> None:
         with gr.Column(min_width=300):
             gates = gr.HTML()
         with gr.Column(min_width=300):
-            why_panel(tab, predict)
+            why_panel(tab, predict, beside_answer=False)
     train_panel(tab, featured=["tasks", "baseline", "fine_tune_epochs"])
     fold = Fold("Results beside the paper's")
     with fold.section:
@@ -68,7 +68,7 @@ def _gate_picture(words: list[str], openings: dict[str, np.ndarray]) -> Markup:
     if not openings:
         return note("Only Model III has a gate from a shared layer.")
     shown = np.array([values[:_MOST_WORDS] for values in openings.values()])
-    heights = 0.1 + 0.9 * (shown - shown.min()) / max(np.ptp(shown), 1e-6)
+    heights = 0.1 + 0.9 * (shown - shown.min(1)[:, None]) / np.maximum(np.ptp(shown, axis=1), 0.05)[:, None]
     bar = Markup('<span class="gate"><b>{:.2f}</b><i style="height:{:.0f}px"></i><span>{}</span></span>')
     rows = [
         Markup('<div class="gates"><strong>{}</strong><div>{}</div></div>').format(
@@ -81,7 +81,7 @@ def _gate_picture(words: list[str], openings: dict[str, np.ndarray]) -> Markup:
         for task, values, sizes in zip(openings, shown, heights, strict=True)
     ]
     caption = (
-        "The mean over the gate's units, from 0 (shut) to 1 (open). Bars span the range in this sentence."
+        "The mean over the gate's units, from 0 (shut) to 1 (open). Each row's bars have their own scale."
     )
     if len(words) > _MOST_WORDS:
         caption += f" Only the first {_MOST_WORDS} words are drawn."

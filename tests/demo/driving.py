@@ -4,8 +4,12 @@ from playwright.sync_api import expect
 
 
 def open_tab(page, title):
-    expect(page.get_by_role("tabpanel").first).to_be_attached()
-    page.get_by_role("tab", name=title).click()
+    expect(page.locator(".lead").first).to_be_attached()
+    if page.get_by_role("tab", name=title).is_visible():
+        page.get_by_role("tab", name=title).click()
+    else:  # on a narrow screen it is in the menu
+        page.locator(".overflow-menu > button").click()
+        page.locator(".overflow-dropdown").get_by_text(title).click()
     return page.get_by_role("tabpanel").filter(visible=True)
 
 

@@ -93,7 +93,7 @@ def test_train_refresh_stop_resume_and_use_a_run(page, app):
     expect(tab.locator(".run")).to_contain_text("✓ right")
 
     page.reload()
-    tab = open_tab(page, "TextCNN")
+    expect(tab.get_by_label("sentences")).to_be_visible()
     expect(tab.locator(".status")).to_contain_text(re.compile(r"Training textcnn: \d+%, about .* left"))
     tab.get_by_role("button", name="Stop").click()
     expect(tab.locator(".status")).to_contain_text("Stopped. The best model so far is kept")

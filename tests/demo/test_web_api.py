@@ -20,6 +20,7 @@ def test_each_endpoint_gives_a_label_value(client):
         "/surname",
         "/textcnn",
         "/multitask",
+        "/explain",
     }
     for name, text in [("sentiment", "A lovely film"), ("surname", "Nakamura"), ("textcnn", "i love you")]:
         value, (expected,) = client.predict(text, api_name=f"/{name}"), trainers.load(name).predict(text)
@@ -28,6 +29,12 @@ def test_each_endpoint_gives_a_label_value(client):
             expected.probabilities
         )
     assert client.predict("A lovely film", api_name="/multitask")["SST-2"]["label"] == "Positive"
+
+
+def test_explain(client):
+    value = client.predict("A dreadful film", "sentiment", api_name="/explain")
+    assert value["label"] == "Negative"
+    assert max(value["explanation"], key=lambda token: token["weight"])["text"] == "dreadful"
 
 
 def test_no_label_and_refusal(client):

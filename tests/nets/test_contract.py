@@ -13,6 +13,7 @@ from trainers.data.progress import silent
 from trainers.engine.calibration import Blend
 from trainers.engine.card import Card, TaskCard
 from trainers.engine.classifier import Classifier
+from trainers.engine.explanation import explain
 from trainers.engine.inference import logits_of
 from trainers.engine.loop import Loop
 from trainers.engine.model_folder import StoredMember, save_model
@@ -33,7 +34,9 @@ VARIANTS += [
 ]
 LABELS = ["no", "yes"]
 _rng = random.Random(0)
-EXAMPLES = Examples.of((made_up.sentence(_rng, LABELS[n % 2], filler=n % 5), n % 2) for n in range(12))
+# Each sentence stands twice, with each keyword in the same place, so that nothing else gives the label away.
+_FRAMES = [made_up.sentence(_rng, "{}", filler=number % 5) for number in range(8)]
+EXAMPLES = Examples.of((frame.format(word), label) for frame in _FRAMES for label, word in enumerate(LABELS))
 LONG = " ".join(_rng.choices(made_up.FILLER, k=77))
 
 
@@ -105,3 +108,8 @@ def test_reloads_to_the_same_outputs(trained, tmp_path):
     np.testing.assert_array_equal(first, second)
     # Weights are stored in half precision.
     np.testing.assert_allclose(first, probabilities(classifier, EXAMPLES.texts), atol=2e-3)
+
+
+def test_the_planted_keyword_ranks_first_in_an_explanation(trained):
+    for text, label in zip(EXAMPLES.texts[4:10], EXAMPLES.labels[4:10], strict=True):
+        assert max(explain(trained[0], text), key=lambda influence: influence.weight).text == LABELS[label]

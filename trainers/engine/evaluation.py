@@ -17,6 +17,7 @@ class Evaluation:
     scored_on: str  # a split, or a file's name
     scores: Scores
     unjudged: int  # texts that `predict` would give no label; they are scored by their likeliest class
+    remarks: tuple[str, ...] = ()  # on a table's rows that were dropped or merged
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -174,7 +174,7 @@ class Loop:
         )
 
     def state(self) -> tuple[Arrays, dict]:
-        groups = {}
+        groups: dict[str, Arrays] = {}
         if not self.position.finished:
             groups |= {"weights": self.network.weights(), "optimizer": self.optimizer.state()}
         if self.best:

@@ -120,6 +120,8 @@ class Search:
         whole = len(candidate.logits) == len(self.held_out)
         if helps := whole and self._helps(name, candidate):
             self.kept[name] = candidate
+            so_far = [kept.trained for kept in self.kept.values()]
+            self.publisher.publish(so_far, self.publisher.task_cards(so_far))  # what Stop would leave
             self.planned += seconds * self._will_refit(member)
         outcome = "kept" if helps else "dropped: no gain" + " on the first fold" * (not whole)
         self._record(name, self._right(candidate.logits), candidate.seconds, outcome)

@@ -115,7 +115,7 @@ class Session:
                 self._save(loop)
                 release_memory()
                 saved = time.monotonic()
-                if publish and loop.best is not published and (stopping or not at.finished):
+                if publish and loop.best is not published:
                     publish(published := loop.best)
             if stopping:
                 if publish and not self.run.has_model:  # stopped before the first validation

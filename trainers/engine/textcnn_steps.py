@@ -43,7 +43,7 @@ def trace(classifier: Classifier, member: str, text: str) -> Steps | None:
     network, read = classifier.networks[member], classifier.tokenizer.tokenize([text]).first(len(tokens))
     ids, lengths = classifier.encoders[member].encode(read).padded(np.array([0]))
     logits, embedded = network.answer((ids, lengths), 0)[0], network.embedding(ids)
-    filters = []
+    filters: list[Filter] = []
     for layer in network.convolutions:
         activations = layer.activations(embedded, lengths)[:, 0, : max(len(tokens) - layer.width + 1, 1)]
         weights = layer.weight.asnumpy().reshape(len(activations), layer.width, -1)

@@ -1,0 +1,168 @@
+"""The views that say why, in Chromium."""
+
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import trainers
+from tests.demo.driving import answer, choose, open_tab, predict, unfold
+from tests.made_up import topic_rows, train_here, write_table
+from tests.waiting import until
+from trainers.engine.run import list_runs
+
+
+@pytest.fixture(scope="module")
+def app(launch, tmp_path_factory):
+    app, rows = launch(), topic_rows(300)
+    rows[0] = (rows[0][0], "tool")  # it is about fruit
+    table = write_table(tmp_path_factory.mktemp("table") / "topics.csv", rows)
+    network = {"data_file": table, "embedding_size": 8, "filters": 10, "batch_size": 16}
+    for name, recipe, settings in [
+        ("weak", "sentiment-textcnn", network | {"epochs": 1, "learning_rate": 1e-6}),
+        ("strong", "sentiment-textcnn", network | {"epochs": 5, "learning_rate": 0.03}),
+        ("own", "own-data", {"data_file": table, "architecture": "ngrams", "epochs": 1, "nbsvm.epochs": 1}),
+    ]:
+        run = train_here(app.home / "runs" / name, recipe, **settings)
+        run.write_spec(run.spec().model_copy(update={"title": name}))
+    return app
+
+
+def cells(sheet):
+    return sheet.locator("tbody tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+
+def test_why_and_as_it_reads_on_a_dark_phone(visit, app):
+    page = visit(app, viewport={"width": 390, "height": 800}, color_scheme="dark")
+    tab, text = open_tab(page, "Sentiment"), "Lovely music, AWFUL boring plot <b>qzxv</b>"
+    expect(tab.locator(".why")).to_contain_text("Why Positive")
+    predict(tab, text)
+    expect(tab.locator(".typed")).to_have_text(text)
+    expect(tab.locator(".typed mark.for", has_text="AWFUL")).to_be_visible()
+    expect(tab.locator(".typed mark.against", has_text="Lovely")).to_be_visible()
+    expect(tab.locator(".typed mark.unknown", has_text="qzxv")).to_be_visible()
+    unfold(tab, "As it reads")
+    expect(tab.locator(".reading svg")).to_contain_text("AWFUL")
+    expect(tab.locator(".reading polyline")).to_have_count(2)
+    assert fits_the_screen(page)
+
+    tab = open_tab(page, "Surname")
+    expect(tab.locator(".typed mark")).to_have_text(list("Kowalczyk"))
+    unfold(tab, "As it reads")
+    expect(tab.locator(".reading figcaption")).to_contain_text("Polish")
+
+
+def test_the_toys_logits_can_be_rebuilt_from_the_numbers_on_the_page(page):
+    tab = open_tab(page, "TextCNN")
+    expect(answer(tab)).to_be_visible()
+    unfold(tab, "TextCNN, step by step")
+    expect(tab.locator(".step")).to_have_count(4)
+    predict(tab, "sorry i love baseball")
+    expect(tab.locator(".step").first).to_contain_text("sorry")
+    embeddings, activations, filters, pooled, output = map(cells, tab.locator(".step table").all())
+
+    words = np.array([row[1:] for row in embeddings], float).T
+    windows = np.hstack([words[:-1], words[1:]])
+    weights = np.array([row[1].split() for row in filters], float)
+    responses = np.maximum(weights @ windows.T + np.array([row[2:] for row in filters], float), 0)
+    np.testing.assert_allclose(np.array([row[1:4] for row in activations], float), responses, atol=0.01)
+    np.testing.assert_allclose([float(row[2]) for row in pooled], responses.max(1), atol=0.01)
+    phrases = np.array(["sorry i", "i love", "love baseball"])
+    assert [row[1] for row in pooled] == np.where(
+        responses.any(1), phrases[responses.argmax(1)], "none"
+    ).tolist()
+    *by_filter, bias, logits, softmax = np.array([row[2:] for row in output], float)
+    np.testing.assert_allclose(responses.max(1) @ by_filter + bias, logits, atol=0.02)
+    served = trainers.load("textcnn").predict("sorry i love baseball")[0].probabilities
+    assert softmax.tolist() == pytest.approx(list(served.values()), abs=0.001)
+    assert logits[1] - logits[0] == pytest.approx(np.log(served["good"] / served["bad"]), abs=0.002)
+
+    love = tab.locator(".plane text", has_text=re.compile("^love$"))
+    trained = love.get_attribute("x")
+    tab.get_by_role("slider").fill("100")
+    expect(tab.locator(".plane")).to_contain_text("after 100 epochs")
+    assert love.get_attribute("x") != trained
+
+
+def test_a_larger_textcnn_its_phrases_and_its_mistakes(page):
+    tab = open_tab(page, "Sentiment")
+    expect(answer(tab)).to_be_visible()
+    unfold(tab, "Report")
+    tab.locator("[id='cell-0-1']").click()
+    expect(tab.get_by_role("button", name="Download IMDB reviews (84 MB)")).to_be_visible()
+
+    choose(tab, "Model", "strong")
+    predict(tab, "my hammer is so very good")
+    unfold(tab, "TextCNN, step by step")
+    expect(tab.locator(".steps")).to_contain_text("hammer")
+    *by_filter, others, bias, logits, _ = cells(tab.locator(".step table").last)
+    shown = np.array([row[1:] for row in by_filter], float)
+    total = shown[:, 0] @ shown[:, 1:] + np.array([others[2:], bias[2:]], float).sum(0)
+    np.testing.assert_allclose(total, np.array(logits[2:], float), atol=0.02)
+    tab.get_by_role("button", name="Find the phrases").click()
+    expect(tab.locator(".phrases tbody tr")).to_have_count(30)
+
+    tab.locator("[id='cell-2-2']").click()
+    expect(tab.get_by_label("Examples", exact=True)).to_have_value(re.compile("weather, right"))
+    example = tab.locator(".examples .sheet button").first
+    text = example.locator("span").text_content()
+    example.click()
+    expect(tab.locator(".predict textarea")).to_have_value(text)
+    expect(answer(tab)).to_have_text("weather")
+
+
+def test_labels_that_are_probably_wrong(page):
+    tab = open_tab(page, "Your data")
+    expect(tab.get_by_label("Model", exact=True)).to_have_value("own")
+    unfold(tab, "Labels that are probably wrong")
+    expect(tab.get_by_role("row", name=re.compile(r"^2 .* tool fruit"))).to_be_visible()
+
+
+def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
+    tab = open_tab(page, "Runs")
+    expect(tab.locator(".runs").get_by_role("row", name="strong")).to_contain_text(
+        re.compile(r"topics.csv.*finished.*%.*MB")
+    )
+    for name in ("weak", "strong"):
+        choose(tab, "Models to compare", name)
+        page.keyboard.press("Escape")
+        tab.locator(".lead").click()
+    expect(tab.locator(".compared").get_by_role("row", name=re.compile("^strong weak"))).to_contain_text(
+        "More than chance"
+    )
+    assert [row[0] for row in cells(tab.locator(".compared table").last)] == ["epochs", "learning_rate"]
+    expect(tab.locator(".compared figure").first.locator("polyline")).to_have_count(2)
+    tab.get_by_label("One text through all of them").fill("the hail")
+    tab.get_by_role("button", name="Predict").click()
+    expect(tab.locator(".verdicts").get_by_role("row", name="strong")).to_contain_text("weather")
+
+    unfold(tab, "Rename, repeat, download or delete")
+    choose(tab, "Run to change", "weak")
+    tab.get_by_label("New name").fill("<i>first</i> try")
+    tab.get_by_role("button", name="Rename", exact=True).click()
+    expect(tab.locator(".runs")).to_contain_text("<i>first</i> try")
+    tab.get_by_role("button", name="Download the model").click()
+    with page.expect_download() as started:
+        tab.locator("a[download='weak.zip']").click()
+    zipfile.ZipFile(started.value.path()).extractall(tmp_path)
+    assert trainers.load(tmp_path / "weak").labels == ["fruit", "tool", "weather"]
+    assert not (tmp_path / "weak" / "events.jsonl").exists()
+
+    original = trainers.load(app.home / "runs" / "weak").card.members
+    tab.get_by_role("button", name="Repeat with these settings").click()
+    expect(tab.locator(".runs tbody tr")).to_have_count(4)
+    tab.get_by_role("button", name="Delete", exact=True).click()
+    tab.get_by_role("button", name="Delete it for good").click()
+    expect(tab.locator(".runs")).not_to_contain_text("first")
+    assert not (app.home / "runs" / "weak").exists()
+    repeated = list_runs(app.home / "runs")[0][0]
+    until(lambda: repeated.status().state == "finished")
+    assert trainers.load(repeated.folder).card.members == original
