@@ -8,7 +8,8 @@ from mindspore import Tensor, nn
 
 from trainers.nets.layers import Embedding, Heads, Linear, matmul, parameter, uniform
 from trainers.nets.options import CoupledOptions, Sizes
-from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, Tensors, advance, scan, sigmoid, tanh
+from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, sigmoid, tanh
+from trainers.nets.scan import Tensors, scan
 from trainers.nets.steps import pool
 
 
@@ -53,5 +54,5 @@ class CoupledLayers(SteppedNetwork):
         batch, words = ids.shape[0], self.embedding(ids)
         drives = self.lstms[0].drives(words) + self.lstms[1].drives(words)
         weights = self.lstms[0].recurrent(batch) + self.lstms[1].recurrent(batch)
-        states = scan(coupled_step, drives, weights, batch, self.training, cells=2)[task]
+        states = scan(coupled_step, drives, weights, batch, self.training, cells=2, keep=task)
         return self.heads(pool(states, lengths, self.pooling), task)

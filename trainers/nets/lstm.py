@@ -4,7 +4,7 @@ import numpy as np
 from mindspore import Tensor, nn, ops
 
 from trainers.nets.layers import parameter, uniform
-from trainers.nets.steps import backwards, end_to_end, in_chunks, side_by_side, zeros
+from trainers.nets.steps import backwards, chunk_sizes, end_to_end, side_by_side, zeros
 
 
 class LSTM(nn.Cell):
@@ -33,7 +33,8 @@ class LSTM(nn.Cell):
         state = memory = zeros(1, batch, self.hidden)
         outputs = []
         # The kernel keeps its workspace for every length that it has seen; in chunks it sees six.
-        for chunk in in_chunks(rows, batch, self.CHUNK):
+        sizes = [steps * batch for steps in chunk_sizes(rows.shape[0] // batch, self.CHUNK)]
+        for chunk in ops.split(rows, sizes) if len(sizes) > 1 else [rows]:
             output, state, memory, _, _ = self.kernel(
                 chunk.reshape(-1, batch, rows.shape[1]), state, memory, weights
             )

@@ -1,23 +1,14 @@
-"""The LSTM with peepholes of Liu, Qiu and Huang (2016), and the step loop that its variants need.
+"""The LSTM with peepholes of Liu, Qiu and Huang (2016).
 
 Whatever does not depend on the previous step, such as `W x`, is computed for all steps beforehand.
 """
 
-from collections.abc import Callable
-from functools import cache
-
-import mindspore as ms
 import numpy as np
 from mindspore import Tensor, nn, ops
 
 from trainers.nets.layers import Linear, matmul, parameter, uniform
 from trainers.nets.network import Network
-from trainers.nets.steps import end_to_end, in_chunks, zeros
-
-Tensors = tuple[Tensor, ...]
-Step = Callable[
-    [Tensors, Tensors, Tensors], Tensors
-]  # (this step's inputs, state, weights) to the next state
+from trainers.nets.scan import Tensors
 
 sigmoid, tanh = ops.Sigmoid(), ops.Tanh()
 
@@ -53,39 +44,3 @@ def advance(drives: Tensors, candidate: Tensor, h: Tensor, c: Tensor, weights: T
     c = forget_gate * c + input_gate * candidate
     output_gate = sigmoid(drives[2] + matmul(h, weights[2]) + weights[6] * c)
     return output_gate * tanh(c), c
-
-
-def scan(
-    step: Step, inputs: Tensors, weights: Tensors, batch: int, training: bool, cells: int = 1
-) -> list[Tensor]:
-    """Run `step` over inputs [T * B, H] from a zero state (h, c for each cell). Returns each cell's h."""
-    state = (zeros(batch, inputs[0].shape[1]),) * (2 * cells)
-    # Compiled steps run 2.5 times faster, but each shape takes seconds to compile. That pays for full
-    # batches in training and in bulk reading, and never for an answer that someone is waiting for.
-    full = batch >= 64 and batch & (batch - 1) == 0
-    run = _compiled(step) if full and (training or inputs[0].shape[0] > 16_384) else _unrolled(step)
-    outputs = []
-    for chunk in zip(*[in_chunks(rows, batch, 8) for rows in inputs], strict=True):
-        result = run(len(chunk), len(state), *chunk, *state, *weights)
-        outputs.append(result[:cells])
-        state = result[cells:]
-    return [end_to_end(list(parts)) for parts in zip(*outputs, strict=True)]
-
-
-@cache
-def _unrolled(step: Step) -> Callable[..., Tensors]:
-    def run(inputs: int, states: int, *tensors: Tensor) -> Tensors:
-        state, weights = tensors[inputs : inputs + states], tensors[inputs + states :]
-        by_step = [ops.split(rows, state[0].shape[0]) for rows in tensors[:inputs]]
-        history = []
-        for t in range(len(by_step[0])):
-            state = step([steps[t] for steps in by_step], state, weights)  # type: ignore[arg-type]
-            history.append(state)
-        return tuple([ops.cat([past[h] for past in history]) for h in range(0, states, 2)]) + state
-
-    return run
-
-
-@cache
-def _compiled(step: Step) -> Callable[..., Tensors]:
-    return ms.jit(_unrolled(step))

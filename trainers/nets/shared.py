@@ -11,7 +11,8 @@ from trainers.nets.layers import Embedding, Heads, Linear, PerTask, matmul, para
 from trainers.nets.lstm import Bidirectional
 from trainers.nets.network import Network
 from trainers.nets.options import SharedOptions, Sizes
-from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, Tensors, advance, scan, sigmoid, tanh
+from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, sigmoid, tanh
+from trainers.nets.scan import Tensors, scan
 from trainers.nets.steps import at, end_to_end, pool
 
 
@@ -37,9 +38,7 @@ class TaskLSTM(PeepholeWeights):
         # The shared term never looks at the task's state, so it stays out of the loop.
         borrowed = self.shared_gate(gate_drive, shared) * matmul(shared, self.from_shared)
         inputs = (*drives[:3], drives[3] + borrowed, gate_drive)
-        return scan(gated_step, inputs, (*self.recurrent(batch), self.gate_from_state), batch, self.training)[
-            0
-        ]
+        return scan(gated_step, inputs, (*self.recurrent(batch), self.gate_from_state), batch, self.training)
 
 
 class SharedLayer(SteppedNetwork):

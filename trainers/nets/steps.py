@@ -59,8 +59,7 @@ def pool(rows: Tensor, lengths: np.ndarray, how: str) -> Tensor:
     return ops.matmul(Tensor.from_numpy(shares.reshape(batch, -1)), rows)
 
 
-def in_chunks(rows: Tensor, batch: int, longest: int) -> list[Tensor]:
-    """Runs of steps whose lengths are powers of two: MindSpore keeps memory for each shape that it sees."""
-    whole, rest = divmod(rows.shape[0] // batch, longest)
-    sizes = [longest] * whole + [1 << bit for bit in range(8, -1, -1) if rest >> bit & 1]
-    return [rows] if len(sizes) == 1 else list(ops.split(rows, [steps * batch for steps in sizes]))
+def chunk_sizes(steps: int, longest: int) -> list[int]:
+    """`steps` as a sum of powers of two: MindSpore keeps memory for each shape that it sees."""
+    whole, rest = divmod(steps, longest)
+    return [longest] * whole + [1 << bit for bit in range(8, -1, -1) if rest >> bit & 1]

@@ -5,7 +5,8 @@ from mindspore import Tensor
 
 from trainers.nets.layers import Embedding, Heads, PerTask, matmul
 from trainers.nets.options import PeepholeOptions, Sizes
-from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, Tensors, advance, scan, tanh
+from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, tanh
+from trainers.nets.scan import Tensors, scan
 from trainers.nets.steps import pool, side_by_side
 
 
@@ -29,7 +30,7 @@ class SingleLSTM(SteppedNetwork):
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
         drives, weights = self.lstm.drives(self.embed(ids, task)), self.lstm.recurrent(len(ids))
-        (states,) = scan(plain_step, drives, weights, len(ids), self.training)
+        states = scan(plain_step, drives, weights, len(ids), self.training)
         return self.heads(pool(states, lengths, self.pooling), task)
 
 
