@@ -22,6 +22,7 @@ from trainers.engine.explanation import Influence, explain, in_short
 from trainers.engine.labelling import label_table, pieces, text_column_for
 from trainers.engine.metrics import Scores
 from trainers.engine.model_folder import read_card
+from trainers.engine.recipe import parse_changes
 from trainers.errors import UserError
 from trainers.phrasing import duration, percent
 
@@ -48,7 +49,9 @@ def download(options: Namespace) -> None:
 
 
 def train(options: Namespace) -> None:
-    recipe = api.configure(options.recipe, options.data, options.test_data, options.seed, _settings(options))
+    recipe = api.configure(
+        options.recipe, options.data, options.test_data, options.seed, parse_changes(options.set)
+    )
     run = api.open_run(recipe, options.out)
     for source in recipe.missing_downloads():
         print(f"This needs {source.title}, a download of {source.megabytes:g} MB.", file=sys.stderr)
@@ -199,15 +202,8 @@ def _headline(task: str, scored_on: str, scores: Scores) -> str:
     )
 
 
-def _settings(options: Namespace) -> dict[str, str]:
-    for pair in options.set:
-        if "=" not in pair:
-            raise UserError(f"--set takes KEY=VALUE, not {pair!r}.")
-    return dict(pair.split("=", 1) for pair in options.set)
-
-
 def _columns(options: Namespace, *keys: str) -> list[str]:
-    settings = _settings(options)
+    settings = parse_changes(options.set)
     if unknown := settings.keys() - keys:
         raise UserError(
             f"{options.command} has no setting called {min(unknown)}; it takes {' and '.join(keys)}."

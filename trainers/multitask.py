@@ -58,6 +58,9 @@ class MultitaskRecipe(Recipe):
     language_model_epochs: int = Field(0, ge=0, le=20, description="Pre-train Model III's shared layer.")
     fine_tune_epochs: int = Field(0, ge=0, le=20, description="Afterwards, train a copy on each task alone.")
     fine_tune_rate: float = Field(0.002, gt=0, le=10, description="Learning rate in fine-tuning.")
+    fine_tune_vectors: bool = Field(
+        True, description="Tune the word vectors too. Otherwise the copies share one stored table."
+    )
     phrases: bool = Field(True, description="For SST, train on every labelled phrase.")
     imdb_text: bool = Field(True, description="Learn word vectors from IMDB's reviews (an 84 MB download).")
 
@@ -168,12 +171,10 @@ class MultitaskRecipe(Recipe):
     ) -> tuple[list[Trained], list[Trained]]:
         """A tuned copy for each task, and the members to keep: a copy only where it validates better."""
         member = self._trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
-        # With the word vectors left alone, the copies share one stored table.
-        prepared = replace(
-            prepared,
-            options=prepared.options.model_copy(update={"freeze_vectors": True}),
-            start=joint.weights,
-        )
+        options = prepared.options
+        if not self.fine_tune_vectors:
+            options = options.model_copy(update={"freeze_vectors": True})
+        prepared = replace(prepared, options=options, start=joint.weights)
         copies, better = [], []
         for number, task in enumerate(session.dataset.tasks):
             copy = session.train(f"{task.name} fine-tuned", member, prepared.only(number))
@@ -222,6 +223,7 @@ TRAINER = Trainer(
             900,
             SharedOptions,
             language_model_epochs=1,
+            fine_tune_vectors=False,
             fine_tune_epochs=1,
         ),
         _recipe(

@@ -67,7 +67,7 @@ TRAINER = Trainer(
                         vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3
                     ),
                     training=Training(
-                        epochs=3,
+                        epochs=2,
                         learning_rate=0.004,
                         vector_rate=0.2,
                         schedule="linear",

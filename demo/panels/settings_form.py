@@ -6,19 +6,49 @@ from typing import Any
 import gradio as gr
 from gradio.components import Component
 
-from trainers.engine.recipe import Recipe, Setting
+from trainers.engine.recipe import Recipe, Setting, parse_changes
+from trainers.errors import UserError
 
 # These come from an upload and its preview, in the tab that has one.
 TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column")
 
 
-def settings_form(recipe: Recipe, featured: Collection[str]) -> dict[str, Component]:
-    """The `featured` settings in plain view, and all others folded away."""
-    settings = {key: setting for key, setting in recipe.settings().items() if key not in TABLE_SETTINGS}
+PARTNERS = "others"  # the field for the settings that have none of their own
+
+
+def featured_fields(recipe: Recipe, featured: Collection[str]) -> dict[str, Component]:
     with gr.Row(elem_classes="fields"):
-        fields = {key: _field(recipe, key, settings.pop(key)) for key in featured if key in settings}
-    with gr.Accordion("Settings", open=False), gr.Row(elem_classes="fields"):
-        return fields | {key: _field(recipe, key, setting) for key, setting in settings.items()}
+        return {
+            key: _field(recipe, key, setting) for key, setting in recipe.settings().items() if key in featured
+        }
+
+
+def other_fields(recipe: Recipe, featured: Collection[str]) -> dict[str, Component]:
+    """A field for each other setting of the main network. Its partners have too many, and share one."""
+    fields = featured_fields(
+        recipe,
+        [key for key in recipe.settings() if "." not in key and key not in (*featured, *TABLE_SETTINGS)],
+    )
+    if partners := list(recipe.members)[1:]:
+        fields[PARTNERS] = gr.Textbox(
+            label=f"Settings of {', '.join(partners)}",
+            info="The fields above are those of the main network. Name others as on the command line.",
+            placeholder=f"{partners[0]}.epochs=5 {partners[0]}.learning_rate=0.02",
+            interactive=True,
+            key=f"{recipe.name}/{PARTNERS}",
+        )
+    return fields
+
+
+def changed_by(recipe: Recipe, values: dict[str, Any]) -> Recipe:
+    """The recipe with the fields' `values`."""
+    settings, typed = recipe.settings(), parse_changes((values.pop(PARTNERS, None) or "").split())
+    if any(key.strip().endswith(("_file", "-file")) for key in typed):
+        raise UserError("A file has to be uploaded; the page takes no paths.")
+    values = {
+        key: value or "" if isinstance(settings[key].value, str) else value for key, value in values.items()
+    }
+    return recipe.change(values | typed)
 
 
 def _field(recipe: Recipe, key: str, setting: Setting) -> Component:

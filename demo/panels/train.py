@@ -11,7 +11,7 @@ from demo.events import on
 from demo.markup import note
 from demo.panels.context import TabContext
 from demo.panels.run_view import RunView
-from demo.panels.settings_form import settings_form
+from demo.panels.settings_form import changed_by, featured_fields, other_fields
 from trainers.catalog import find_recipe
 from trainers.engine.recipe import Recipe
 from trainers.errors import UserError
@@ -38,15 +38,24 @@ def train_panel(
 ) -> None:
     """`given` holds fields that stand elsewhere in the tab, by the setting that each one fills."""
     names = [recipe.name for recipe in tab.trainer.recipes]
-    wanted = gr.State(False)  # the form has dozens of fields, so it is not drawn until it can be seen
+    wanted = gr.State(False)  # the form is not drawn until it can be seen
     with gr.Accordion("Train", open=not folded, elem_classes="section") as section:
         choice = gr.Radio(names, value=names[0], label="Recipe", visible=len(names) > 1)
 
-        @gr.render(choice, [choice.change, wanted.change], show_progress="hidden")
-        def form(name: str) -> None:
+        detailed = gr.State(False)
+
+        @gr.render(
+            [choice, detailed], [choice.change, wanted.change, detailed.change], show_progress="hidden"
+        )
+        def form(name: str, in_detail: bool) -> None:
             recipe = find_recipe(name)
             outlook = gr.HTML(_outlook(recipe))
-            fields = settings_form(recipe, featured)
+            fields = featured_fields(recipe, featured)
+            if in_detail:  # dozens of fields take the browser a moment, so they wait to be asked for
+                with gr.Accordion("Settings"):
+                    fields |= other_fields(recipe, featured)
+            else:
+                on([gr.Button("Settings…", size="md").click], lambda: True, None, detailed)
             button = gr.Button("Start training", variant="primary")
             watched = {key: fields[key] for key in _AFFECT_OUTLOOK if key in fields}
             fields |= given or {}
@@ -64,7 +73,7 @@ def train_panel(
                 return view.show(request, tab.workspace.start(request, changed).folder.name)
 
             on([field.change for field in watched.values()], foresee, set(watched.values()), outlook)  # type: ignore[attr-defined]
-            on([button.click], start, set(fields.values()), view.outputs, trigger_mode="once")
+            on([button.click], start, {choice, *fields.values()}, view.outputs, trigger_mode="once")
 
         view = RunView(tab)
 
@@ -83,10 +92,7 @@ def train_panel(
 
 
 def _changed(recipe: Recipe, fields: dict[str, Component], values: dict[Component, Any]) -> Recipe:
-    text_settings = {key for key, setting in recipe.settings().items() if isinstance(setting.value, str)}
-    return recipe.change(
-        {key: values[field] or "" if key in text_settings else values[field] for key, field in fields.items()}
-    )
+    return changed_by(recipe, {key: values[field] for key, field in fields.items()})
 
 
 def _outlook(recipe: Recipe) -> Markup:

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.waiting import until
 
 ROOT = Path(__file__).parents[2]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=int(os.environ.get("TMP_T", 60_000)))
 
 
 @dataclass
@@ -73,7 +73,7 @@ def visit(browser):
     def visit(app, **options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(int(os.environ.get("TMP_T", 60_000)))
         page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
         page.goto(app.url)
         return page
@@ -86,4 +86,6 @@ def visit(browser):
 
 @pytest.fixture
 def page(visit, app):
-    return visit(app)
+    yield visit(app)
+    for trainer in app.trainers():  # left by a test that failed, it would hold up the next
+        trainer.kill()

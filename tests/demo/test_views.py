@@ -43,7 +43,7 @@ def fits_the_screen(page):
 def test_why_and_as_it_reads_on_a_dark_phone(visit, app):
     page = visit(app, viewport={"width": 390, "height": 800}, color_scheme="dark")
     tab, text = open_tab(page, "Sentiment"), "Lovely music, AWFUL boring plot <b>qzxv</b>"
-    expect(tab.locator(".why")).to_contain_text("Why Positive")
+    expect(tab.locator(".block.why")).to_contain_text("Why Positive")
     predict(tab, text)
     expect(tab.locator(".typed")).to_have_text(text)
     expect(tab.locator(".typed mark.for", has_text="AWFUL")).to_be_visible()
@@ -102,7 +102,7 @@ def test_a_larger_textcnn_its_phrases_and_its_mistakes(page):
     choose(tab, "Model", "strong")
     predict(tab, "my hammer is so very good")
     unfold(tab, "TextCNN, step by step")
-    expect(tab.locator(".steps")).to_contain_text("hammer")
+    expect(tab.locator(".block.steps")).to_contain_text("hammer")
     *by_filter, others, bias, logits, _ = cells(tab.locator(".step table").last)
     shown = np.array([row[1:] for row in by_filter], float)
     total = shown[:, 0] @ shown[:, 1:] + np.array([others[2:], bias[2:]], float).sum(0)
@@ -128,27 +128,27 @@ def test_labels_that_are_probably_wrong(page):
 
 def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
     tab = open_tab(page, "Runs")
-    expect(tab.locator(".runs").get_by_role("row", name="strong")).to_contain_text(
+    expect(tab.locator(".block.runs").get_by_role("row", name="strong")).to_contain_text(
         re.compile(r"topics.csv.*finished.*%.*MB")
     )
     for name in ("weak", "strong"):
         choose(tab, "Models to compare", name)
         page.keyboard.press("Escape")
         tab.locator(".lead").click()
-    expect(tab.locator(".compared").get_by_role("row", name=re.compile("^strong weak"))).to_contain_text(
-        "More than chance"
-    )
+    expect(
+        tab.locator(".block.compared").get_by_role("row", name=re.compile("^strong weak"))
+    ).to_contain_text("More than chance")
     assert [row[0] for row in cells(tab.locator(".compared table").last)] == ["epochs", "learning_rate"]
     expect(tab.locator(".compared figure").first.locator("polyline")).to_have_count(2)
     tab.get_by_label("One text through all of them").fill("the hail")
     tab.get_by_role("button", name="Predict").click()
-    expect(tab.locator(".verdicts").get_by_role("row", name="strong")).to_contain_text("weather")
+    expect(tab.locator(".block.verdicts").get_by_role("row", name="strong")).to_contain_text("weather")
 
     unfold(tab, "Rename, repeat, download or delete")
     choose(tab, "Run to change", "weak")
     tab.get_by_label("New name").fill("<i>first</i> try")
     tab.get_by_role("button", name="Rename", exact=True).click()
-    expect(tab.locator(".runs")).to_contain_text("<i>first</i> try")
+    expect(tab.locator(".block.runs")).to_contain_text("<i>first</i> try")
     tab.get_by_role("button", name="Download the model").click()
     with page.expect_download() as started:
         tab.locator("a[download='weak.zip']").click()
@@ -161,7 +161,7 @@ def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
     expect(tab.locator(".runs tbody tr")).to_have_count(4)
     tab.get_by_role("button", name="Delete", exact=True).click()
     tab.get_by_role("button", name="Delete it for good").click()
-    expect(tab.locator(".runs")).not_to_contain_text("first")
+    expect(tab.locator(".block.runs")).not_to_contain_text("first")
     assert not (app.home / "runs" / "weak").exists()
     repeated = list_runs(app.home / "runs")[0][0]
     until(lambda: repeated.status().state == "finished")

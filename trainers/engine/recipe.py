@@ -1,6 +1,6 @@
 """A recipe: everything that decides what a run trains, with one flat name for each setting."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -157,6 +157,13 @@ class Recipe(Settings):
             if not names:
                 raise UserError(reason) from None
             raise UserError(f"{names[-1]} cannot be {str(error['input'])[:40]!r}: {reason}.") from None
+
+
+def parse_changes(pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise UserError(f"A setting is written KEY=VALUE, not {pair!r}.")
+    return dict(pair.split("=", 1) for pair in pairs)
 
 
 def _settings_of(group: Settings, location: Location) -> dict[str, Setting]:

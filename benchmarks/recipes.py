@@ -1,0 +1,47 @@
+"""The rows of the results tables in docs/recipes.md, from finished runs.
+
+python -m benchmarks.recipes RUN_FOLDER ...
+
+The multi-task runs among them are also written to assets/multitask-results.json, for the page.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from trainers.engine.metrics import wilson_interval
+from trainers.engine.model_folder import read_card
+from trainers.multitask import PAPER, SINGLE, TASKS
+from trainers.storage import ASSETS
+
+
+def figure(accuracy: float, examples: int) -> str:
+    low, high = wilson_interval(accuracy, examples)
+    return f"{100 * accuracy:.1f} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def main() -> None:
+    trials = {}
+    for card in (read_card(Path(folder)) for folder in sys.argv[1:]):
+        if card.recipe.startswith("multitask"):
+            trials |= {(trial.name, trial.task): trial for trial in card.trials}
+        elif scores := card.tasks[0].scores:
+            print(f"| {card.recipe} | {figure(scores.accuracy, scores.examples)} | {scores.macro_f1:.3f} |")
+    ordered = []
+    for name, published in PAPER.items():
+        cells = []
+        for task, paper in zip(TASKS.values(), published, strict=True):
+            trial, alone = trials.get((name, task)), trials.get((SINGLE, task))
+            if trial is None or trial.accuracy is None:
+                cells.append(f"– / {paper}")
+                continue
+            no_gain = name != SINGLE and alone is not None and trial.accuracy <= (alone.accuracy or 0)
+            cells.append(f"{'▼ ' * no_gain}{figure(trial.accuracy, trial.examples)} / {paper}")
+            ordered.append(trial.model_dump(exclude_defaults=True))
+        print(f"| {name} | {' | '.join(cells)} |")
+    if ordered:
+        (ASSETS / "multitask-results.json").write_text(json.dumps(ordered, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
