@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 from hypothesis import settings
@@ -17,7 +18,10 @@ def data_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     made_up.write_public_data(folder)
     os.environ.update(TEXTLAB_DATA=str(folder), TEXTLAB_HOME=str(tmp_path_factory.mktemp("home")))
-    return folder
+    with socket.socket() as unheard:  # a test that tried to download would be refused here, and go no further
+        unheard.bind(("127.0.0.1", 0))
+        os.environ["https_proxy"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        yield folder
 
 
 @pytest.fixture

@@ -107,7 +107,7 @@ class RunView:
             else "It has no model yet."
         )
         if status.state == "failed":
-            return note(f"Failed. {plain_message(status.message)} {kept}", "failure")
+            return note(f"Failed. {kept} {plain_message(status.message)}", "failure")
         if status.state == "stopped":
             return note(f"Stopped. {kept}", "strong")
         try:

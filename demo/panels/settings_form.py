@@ -16,26 +16,23 @@ TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column")
 PARTNERS = "others"  # the field for the settings that have none of their own
 
 
-def featured_fields(recipe: Recipe, featured: Collection[str]) -> dict[str, Component]:
+def featured_fields(recipe: Recipe, featured: Collection[str], typed: dict[str, Any]) -> dict[str, Component]:
+    """`typed` holds what the user had entered before the form was drawn again."""
+    settings = {key: setting for key, setting in recipe.settings().items() if key in featured}
     with gr.Row(elem_classes="fields"):
-        return {
-            key: _field(recipe, key, setting) for key, setting in recipe.settings().items() if key in featured
-        }
+        return {key: _field(key, setting, typed.get(key)) for key, setting in settings.items()}
 
 
 def other_fields(recipe: Recipe, featured: Collection[str]) -> dict[str, Component]:
     """A field for each other setting of the main network. Its partners have too many, and share one."""
-    fields = featured_fields(
-        recipe,
-        [key for key in recipe.settings() if "." not in key and key not in (*featured, *TABLE_SETTINGS)],
-    )
+    keys = [key for key in recipe.settings() if "." not in key and key not in (*featured, *TABLE_SETTINGS)]
+    fields = featured_fields(recipe, keys, {})
     if partners := list(recipe.members)[1:]:
         fields[PARTNERS] = gr.Textbox(
             label=f"Settings of {', '.join(partners)}",
             info="The fields above are those of the main network. Name others as on the command line.",
             placeholder=f"{partners[0]}.epochs=5 {partners[0]}.learning_rate=0.02",
             interactive=True,
-            key=f"{recipe.name}/{PARTNERS}",
         )
     return fields
 
@@ -51,23 +48,19 @@ def changed_by(recipe: Recipe, values: dict[str, Any]) -> Recipe:
     return recipe.change(values | typed)
 
 
-def _field(recipe: Recipe, key: str, setting: Setting) -> Component:
-    # The key keeps what the user has typed when the form is drawn again.
-    common: dict[str, Any] = {
-        "label": key,
-        "interactive": True,
-        "min_width": 210,
-        "key": f"{recipe.name}/{key}",
-    }
+def _field(key: str, setting: Setting, typed: Any) -> Component:
+    common: dict[str, Any] = {"label": key, "interactive": True, "min_width": 210}
     if setting.is_path:
         return gr.File(height=120, **common)
-    common["info"] = setting.help
+    common |= {"info": setting.help, "value": setting.value if typed is None else typed}
     if setting.choices and isinstance(setting.value, tuple):
-        return gr.CheckboxGroup(setting.choices, value=list(setting.value), **common)
+        common["value"] = list(common["value"])
+        return gr.CheckboxGroup(setting.choices, **common)
     if setting.choices:
-        return gr.Dropdown(setting.choices, value=setting.value, filterable=False, **common)
+        return gr.Dropdown(setting.choices, filterable=False, **common)
     if isinstance(setting.value, bool):
-        return gr.Checkbox(setting.value, **common)
+        return gr.Checkbox(**common)
     if isinstance(setting.value, int | float):
-        return gr.Number(setting.value, step=1 if isinstance(setting.value, int) else "any", **common)  # type: ignore[arg-type]
-    return gr.Textbox(setting.text, lines=setting.text.count("\n") + 1, **common)
+        return gr.Number(step=1 if isinstance(setting.value, int) else "any", **common)  # type: ignore[arg-type]
+    common["value"] = setting.text if typed is None else typed
+    return gr.Textbox(lines=setting.text.count("\n") + 1, **common)

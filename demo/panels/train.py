@@ -42,32 +42,36 @@ def train_panel(
     with gr.Accordion("Train", open=not folded, elem_classes="section") as section:
         choice = gr.Radio(names, value=names[0], label="Recipe", visible=len(names) > 1)
 
-        detailed = gr.State(False)
+        detailed = gr.State({})  # by recipe, what had been entered when all its settings were asked for
 
         @gr.render(
             [choice, detailed], [choice.change, wanted.change, detailed.change], show_progress="hidden"
         )
-        def form(name: str, in_detail: bool) -> None:
+        def form(name: str, entered: dict[str, dict[str, Any]]) -> None:
             recipe = find_recipe(name)
-            outlook = gr.HTML(_outlook(recipe))
-            fields = featured_fields(recipe, featured)
-            if in_detail:  # dozens of fields take the browser a moment, so they wait to be asked for
+            outlook = gr.HTML(_outlook(recipe, entered.get(name, {})))
+            first = featured_fields(recipe, featured, entered.get(name, {}))
+            fields = dict(first)
+            if name in entered:  # dozens of fields take the browser a moment, so they wait to be asked for
                 with gr.Accordion("Settings"):
                     fields |= other_fields(recipe, featured)
             else:
-                on([gr.Button("Settings…", size="md").click], lambda: True, None, detailed)
+                more = gr.Button("Settings…", size="md")
+                on(
+                    [more.click],
+                    lambda values: {name: _by_key(first, values)},
+                    {choice, *first.values()},
+                    detailed,
+                )
             button = gr.Button("Start training", variant="primary")
             watched = {key: fields[key] for key in _AFFECT_OUTLOOK if key in fields}
             fields |= given or {}
 
             def foresee(values: dict[Component, Any]) -> Markup:
-                try:
-                    return _outlook(_changed(recipe, watched, values))
-                except UserError as error:
-                    return note(str(error), "strong")
+                return _outlook(recipe, _by_key(watched, values))
 
             def start(values: dict[Component, Any], request: gr.Request) -> dict:
-                changed = _changed(recipe, fields, values)
+                changed = changed_by(recipe, _by_key(fields, values))
                 if "data_file" in fields and not changed.data_file:
                     raise UserError("Upload a table first, or try the sample.")
                 return view.show(request, tab.workspace.start(request, changed).folder.name)
@@ -91,12 +95,16 @@ def train_panel(
     on(tab.shown, reattach, None, [*view.outputs, section, wanted])
 
 
-def _changed(recipe: Recipe, fields: dict[str, Component], values: dict[Component, Any]) -> Recipe:
-    return changed_by(recipe, {key: values[field] for key, field in fields.items()})
+def _by_key(fields: dict[str, Component], values: dict[Component, Any]) -> dict[str, Any]:
+    return {key: values[field] for key, field in fields.items()}
 
 
-def _outlook(recipe: Recipe) -> Markup:
-    seconds = recipe.expected_seconds(find_recipe(recipe.name))
+def _outlook(original: Recipe, values: dict[str, Any]) -> Markup:
+    try:
+        recipe = changed_by(original, dict(values))
+    except UserError as error:
+        return note(str(error), "strong")
+    seconds = recipe.expected_seconds(original)
     downloads = ", ".join(
         f"{source.title} ({source.megabytes:g} MB)" for source in recipe.missing_downloads()
     )

@@ -1,5 +1,7 @@
 """Using the page as a person does."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -33,8 +35,14 @@ def choose(tab, label, option):
 
 def start_training(tab, **settings):
     expect(tab.get_by_role("button", name="Start training")).to_be_visible()
-    if settings:
+    if settings and not tab.get_by_label("seed", exact=True).count():
         unfold(tab, "Settings")
     for key, value in settings.items():
         tab.get_by_label(key, exact=True).fill(str(value))
     tab.get_by_role("button", name="Start training").click()
+
+
+def outcome(tab):
+    status = tab.locator(".block.status")
+    expect(status).to_contain_text(re.compile("Finished|Failed"), timeout=180_000)
+    return status.inner_text()

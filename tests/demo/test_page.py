@@ -7,7 +7,7 @@ import shutil
 import psutil
 from playwright.sync_api import expect
 
-from tests.demo.driving import answer, choose, open_tab, predict, start_training, unfold
+from tests.demo.driving import answer, choose, open_tab, outcome, predict, start_training, unfold
 from tests.made_up import topic_rows, train_here, write_table
 from tests.waiting import until
 from trainers.engine.run import list_runs
@@ -76,7 +76,7 @@ def test_the_multi_task_tab_shows_every_head_the_gate_and_the_paper(page):
     }.items():
         tab.get_by_label(key, exact=True).fill(str(value))
     start_training(tab)
-    expect(tab.locator(".block.status")).to_contain_text("Finished", timeout=180_000)
+    assert "SUBJ" in outcome(tab) and "SST-1" not in outcome(tab)
     expect(tab.locator(".answers .output-class")).to_have_count(2)
     expect(tab).to_contain_text("Your run: multitask-uniform")
 
@@ -143,7 +143,7 @@ def test_from_a_table_to_a_labelled_download(page, tmp_path):
     expect(tab.locator(".block.overview").get_by_role("row", name="dropped")).to_contain_text("122")
 
     start_training(tab)
-    expect(tab.locator(".block.status")).to_contain_text("cross-validation accuracy", timeout=180_000)
+    assert "cross-validation accuracy" in outcome(tab)
     predict(tab, "a ripe mango")
     expect(answer(tab)).to_have_text(MARKUP)
     unfold(tab, "Report")
