@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.waiting import until
 
 ROOT = Path(__file__).parents[2]
-expect.set_options(timeout=int(os.environ.get("TMP_T", 60_000)))
+expect.set_options(timeout=60_000)
 
 
 @dataclass
@@ -24,11 +25,11 @@ class App:
     log: Path
 
     def trainers(self):
-        return [
-            child
-            for child in psutil.Process(self.process.pid).children()
-            if "trainers.worker" in child.cmdline()
-        ]
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                found += [child] * ("trainers.worker" in child.cmdline())
+        return found
 
 
 @pytest.fixture(scope="session")
@@ -73,7 +74,7 @@ def visit(browser):
     def visit(app, **options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(int(os.environ.get("TMP_T", 60_000)))
+        page.set_default_timeout(60_000)
         page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
         page.goto(app.url)
         return page
@@ -88,4 +89,5 @@ def visit(browser):
 def page(visit, app):
     yield visit(app)
     for trainer in app.trainers():  # left by a test that failed, it would hold up the next
-        trainer.kill()
+        with suppress(psutil.NoSuchProcess):
+            trainer.kill()
