@@ -41,7 +41,15 @@ def test_a_step_moves_the_shared_weights_and_no_other_tasks(scheme, private):
 
 def test_a_run_compares_single_joint_and_fine_tuned(tmp_path, monkeypatch):
     monkeypatch.setattr(multitask, "_FEWEST_STEPS", 1)
-    small = {"embedding_size": 8, "hidden_size": 8, "epochs": 1, "learning_rate": 0.1, "batch_size": 500}
+    small = {
+        "embedding_size": 8,
+        "hidden_size": 8,
+        "epochs": 2,
+        "vectors": "random",
+        "vector_rate": 1,
+        "learning_rate": 0.05,
+        "batch_size": 500,
+    }
     run = train_here(
         tmp_path / "run",
         "multitask",

@@ -220,7 +220,7 @@ TRAINER = Trainer(
         _recipe(
             "multitask",
             "Model III, pre-trained as a language model and fine-tuned for each task.",
-            900,
+            1200,
             SharedOptions,
             language_model_epochs=1,
             fine_tune_vectors=False,

@@ -57,7 +57,7 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment",
             summary="A BiLSTM on word vectors learned from IMDB, blended with an n-gram model.",
-            seconds=540,
+            seconds=520,
             max_tokens=1500,
             short_texts=True,
             calibrate_by_length=True,
@@ -91,7 +91,7 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment-tutorial",
             summary="MindSpore's tutorial: a 2-layer BiLSTM of 256 on trainable GloVe.",
-            seconds=2000,
+            seconds=2800,
             max_tokens=500,
             validation_percent=30,
             members={
@@ -112,7 +112,7 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment-d2l",
             summary="Dive into Deep Learning: a 2-layer BiLSTM of 100 on frozen GloVe.",
-            seconds=900,
+            seconds=1400,
             max_tokens=500,
             validation_percent=5,
             members={
@@ -134,7 +134,7 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment-textrnn",
             summary="TextRNN: one BiLSTM layer averaged over time, with L2, decay and clipping.",
-            seconds=200,
+            seconds=240,
             max_tokens=500,
             members={
                 "bilstm": Member(
@@ -158,7 +158,7 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment-textcnn",
             summary="Kim's TextCNN: 100 filters each of widths 3, 4 and 5.",
-            seconds=120,
+            seconds=220,
             members={
                 "textcnn": Member(
                     network=TextCNNOptions(vectors="learned", dropout=0.5),

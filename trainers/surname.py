@@ -53,7 +53,7 @@ TRAINER = Trainer(
         SurnameRecipe(
             name="surname-tutorial",
             summary="The tutorial's plain recurrent network, one name a step for 10,000 steps.",
-            seconds=45,
+            seconds=50,
             tokenizer="capitalized-letters",
             max_tokens=40,
             members={

@@ -34,9 +34,14 @@ VARIANTS += [
 ]
 LABELS = ["no", "yes"]
 _rng = random.Random(0)
-# Each sentence stands twice, with each keyword in the same place, so that nothing else gives the label away.
-_FRAMES = [made_up.sentence(_rng, "{}", filler=number % 5) for number in range(8)]
-EXAMPLES = Examples.of((frame.format(word), label) for frame in _FRAMES for label, word in enumerate(LABELS))
+# Each sentence stands with a planted keyword and without it. Nothing else tells the label.
+_FRAMES = [_rng.choices(["the", "it", "was", "a"], k=2 + n % 5) for n in range(30)]
+_PLACES = [_rng.randint(0, len(frame)) for frame in _FRAMES]
+EXAMPLES = Examples.of(
+    (" ".join([*frame[:place], *["yes"] * label, *frame[place:]]), label)
+    for frame, place in zip(_FRAMES, _PLACES, strict=True)
+    for label in (0, 1)
+)
 LONG = " ".join(_rng.choices(made_up.FILLER, k=77))
 
 
@@ -47,7 +52,7 @@ def overfit(options):
     prepared = preparer.prepare(options, dict(enumerate(tasks)))
     network = options.build(prepared.sizes, np.random.default_rng(0))
     rate = 0.02 if options.architecture == "elman" else 0.05
-    training = Training(epochs=80, learning_rate=rate, stop_loss=0.05, stop_epochs=3, validate_every=1000)
+    training = Training(epochs=80, learning_rate=rate, stop_loss=0.03, stop_epochs=3, validate_every=1000)
     loop = Loop("test", network, prepared.lessons, training, [0])
     list(loop.run())
     member = StoredMember("only", options, prepared.sizes, prepared.encoder, loop.best.weights)
@@ -111,5 +116,6 @@ def test_reloads_to_the_same_outputs(trained, tmp_path):
 
 
 def test_the_planted_keyword_ranks_first_in_an_explanation(trained):
-    for text, label in zip(EXAMPLES.texts[4:10], EXAMPLES.labels[4:10], strict=True):
-        assert max(explain(trained[0], text), key=lambda influence: influence.weight).text == LABELS[label]
+    for text in ("the yes it was", "yes a it", "was the a yes"):
+        assert trained[0].predict(text)[0].label == "yes"
+        assert max(explain(trained[0], text), key=lambda influence: influence.weight).text == "yes"
