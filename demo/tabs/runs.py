@@ -30,12 +30,17 @@ def build(workspace: Workspace, shown: Trigger) -> None:
             label="Models to compare", multiselect=True, max_choices=_MOST_COMPARED, interactive=True
         )
         compared = gr.HTML(elem_classes="compared")
-        text = gr.Textbox(label="One text through all of them", submit_btn="Predict", max_lines=4)
+        text = gr.Textbox(
+            label="One text through all of them",
+            placeholder="Type or paste here",
+            submit_btn="Predict",
+            max_lines=4,
+        )
         verdicts = gr.HTML(elem_classes="verdicts")
     with gr.Accordion("Rename, repeat, download or delete", open=False, elem_classes="section"):
         with gr.Row():
             managed = gr.Dropdown(label="Run to change", interactive=True, filterable=False)
-            title = gr.Textbox(label="New name", submit_btn="Rename", max_lines=1)
+            title = gr.Textbox(label="New name", placeholder="Type a name", submit_btn="Rename", max_lines=1)
         with gr.Row():
             repeat, pack = gr.Button("Repeat with these settings"), gr.Button("Download the model")
             delete, confirm = (
