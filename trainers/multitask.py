@@ -232,7 +232,7 @@ TRAINER = Trainer(
         _recipe(
             "multitask-uniform",
             "Model I: one LSTM for all tasks, then fine-tuning.",
-            500,
+            650,
             UniformOptions,
             fine_tune_epochs=1,
         ),
@@ -244,7 +244,7 @@ TRAINER = Trainer(
             tasks=("sst1", "sst2"),
         ),
         _recipe(
-            "multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 500, SharedOptions
+            "multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 650, SharedOptions
         ),
     ),
 )
