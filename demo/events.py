@@ -1,15 +1,19 @@
 """How the page's handlers are wired, and how they fail."""
 
 import errno
+import os
+import time
 from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from trainers.data.progress import Progress
 from trainers.errors import UserError
+from trainers.phrasing import duration
 from trainers.storage import home
 
 Trigger = Callable[..., Any]
@@ -19,7 +23,10 @@ def plain_message(error: Exception | str) -> str:
     """An error as the page tells it."""
     if isinstance(error, OSError):
         return "The disk is full." if error.errno == errno.ENOSPC else f"A file error: {error.strerror}."
-    return str(error).replace(str(home()), "$TEXTLAB_HOME")
+    message = str(error).replace(str(home()), "$TEXTLAB_HOME")
+    if data := os.environ.get("TEXTLAB_DATA"):
+        message = message.replace(str(Path(data).expanduser()), "$TEXTLAB_DATA")
+    return message
 
 
 def friendly(handler: Callable) -> Callable:
@@ -38,8 +45,12 @@ def friendly(handler: Callable) -> Callable:
     return guarded
 
 
-def progress_of(bar: gr.Progress) -> Progress:
+def progress_of(bar: gr.Progress, most_seconds: float | None = None) -> Progress:
+    started = time.monotonic()
+
     def report(activity: str, done: float, total: float) -> None:
+        if most_seconds and time.monotonic() - started > most_seconds:
+            raise UserError(f"That takes more than {duration(most_seconds)}, the limit here. Split the file.")
         bar(done / max(total, 1), activity)
 
     return report

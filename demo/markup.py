@@ -44,6 +44,11 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], numbers: Seq
     return frame.format(line("th", columns), join(line("td", row) for row in rows))
 
 
+def facts(pairs: Iterable[tuple[str, str]]) -> Markup:
+    listed = join(Markup("<dt>{}</dt><dd>{}</dd>").format(*pair) for pair in pairs)
+    return Markup('<dl class="facts">{}</dl>').format(listed)
+
+
 def tiles(figures: Iterable[tuple[str, str, str]]) -> Markup:
     """Each is a name, a large value and a line of small print."""
     tile = Markup('<div class="tile"><span>{}</span><strong>{}</strong><small>{}</small></div>')

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import gradio as gr
+from markupsafe import Markup
 
-from demo.events import on
+from demo.limits import PublicLimits
+from demo.links import follow_link, remember_in_address
+from demo.markup import facts
 from demo.panels.context import TabContext
-from demo.tabs import multitask, own_data, runs, sentiment, surname, textcnn
+from demo.tabs import multitask, own_data, runs, sentiment, single_model, surname, textcnn
 from demo.web_api import add_endpoints
 from demo.workspace import Workspace
 from trainers.catalog import TRAINERS
@@ -20,25 +23,50 @@ THEME = gr.themes.Default(
     font=["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"],  # nothing from other hosts
     font_mono=["ui-monospace", "Consolas", "monospace"],
 ).set(body_text_color_subdued="*neutral_500")
-_HEADER = """<header class="masthead"><h1>Text<span>Lab</span></h1>
-<p>Try a text classifier, see why it answers as it does, train your own.</p></header>"""
 _DAY = 24 * 3600
 
 
-def build_page(workspace: Workspace) -> gr.Blocks:
-    with gr.Blocks(title="TextLab", analytics_enabled=False, delete_cache=(_DAY // 24, _DAY)) as page:
-        gr.HTML(_HEADER)
-        with gr.Tabs() as tabs:
-            for module in TABS:
-                with _tab(module.TRAINER.name, module.TITLE, module.LEAD) as tab:
+def build_page(workspace: Workspace, title: str, single: bool) -> gr.Blocks:
+    """With `single`, the page is a demo of the one model on offer."""
+    offered = [offer.trainer for offer in workspace.offers.values()]
+    modules = [
+        (module.TRAINER, module) for module in TABS if workspace.training or module.TRAINER.name in offered
+    ]
+    if single:
+        modules = [(TRAINERS[offered[0]], single_model)]
+    clearing = None if workspace.public else (_DAY // 24, _DAY)  # a public page sweeps on its own schedule
+    with gr.Blocks(title=title, analytics_enabled=False, delete_cache=clearing) as page:
+        gr.HTML(_header(title, workspace.training))
+        first_shown = gr.State(False)
+        panels: dict = {}
+        with gr.Tabs(elem_classes="single" if single else None) as tabs:
+            for trainer, module in modules:
+                with _tab(trainer.name, module.TITLE, module.LEAD) as tab:
                     # A tab does nothing until it comes into view.
-                    shown = [tab.select, *[page.load] * (module is TABS[0])]
-                    module.build(TabContext.of(workspace, module.TRAINER, shown))
-            with _tab("runs", runs.TITLE, runs.LEAD) as tab:
-                runs.build(workspace, tab.select)
-        on([page.load], _tab_in_address, None, tabs)
+                    shown = [tab.select] if panels else [tab.select, first_shown.change]
+                    context = TabContext.of(workspace, trainer, shown)
+                    panels[trainer.name] = context, module.build(context)
+            if workspace.training:
+                with _tab("runs", runs.TITLE, runs.LEAD) as tab:
+                    runs.build(workspace, tab.select)
+        if workspace.files:
+            gr.HTML(_limits(workspace.files.limits, workspace.training))
+        follow_link(page, tabs, panels, first_shown)
         add_endpoints(workspace)
     return page.queue(api_open=False, default_concurrency_limit=4, max_size=500)
+
+
+def _header(title: str, training: bool) -> Markup:
+    name = Markup("Text<span>Lab</span>") if title == "TextLab" else title
+    lead = "Try a text classifier, see why it answers as it does" + ", train your own" * training
+    return Markup('<header class="masthead"><h1>{}</h1><p>{}.</p></header>').format(name, lead)
+
+
+def _limits(limits: PublicLimits, training: bool) -> Markup:
+    return Markup(
+        '<details class="limits"><summary>This page is public. What you bring is yours alone, '
+        "within these limits.</summary>{}</details>"
+    ).format(facts(limits.described(training)))
 
 
 @contextmanager
@@ -46,10 +74,4 @@ def _tab(name: str, title: str, lead: str) -> Iterator[gr.Tab]:
     with gr.Tab(title, id=name, elem_id=name) as tab:
         gr.HTML(f'<p class="lead">{lead}</p>')
         yield tab
-    # The address remembers the tab, so that a refresh comes back to it.
-    tab.select(None, js=f"() => history.replaceState(null, '', '?tab={name}')", api_visibility="private")
-
-
-def _tab_in_address(request: gr.Request) -> dict:
-    name = dict(request.query_params).get("tab")
-    return gr.update(selected=name) if name in [*TRAINERS, "runs"] else gr.skip()
+    remember_in_address(tab)

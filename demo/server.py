@@ -1,57 +1,75 @@
 """Starting the server."""
 
 import os
-import sys
+from argparse import Namespace
 from contextlib import suppress
 from threading import Thread
 
 import gradio as gr
 from starlette.middleware import Middleware
 
+from demo.gate import Gate
+from demo.limits import PublicLimits
+from demo.offers import offers_for
 from demo.page import THEME, build_page
+from demo.visitor_files import VisitorFiles
 from demo.visitors import VisitorCookie, strangers_can_come
 from demo.workspace import Workspace
-from trainers.catalog import SHIPPED
-from trainers.data.tables import Limits
 from trainers.errors import UserError
 from trainers.storage import ASSETS
 
 
-def launch(host: str | None, port: int | None, share: bool, public: bool) -> int:
-    host = host or os.environ.get("GRADIO_SERVER_NAME")
-    workspace = Workspace(public=public or strangers_can_come(host, share))
-    page = build_page(workspace)
+def launch(options: Namespace) -> None:
+    host = options.host or os.environ.get("GRADIO_SERVER_NAME")
+    limits, logins = PublicLimits.changed(options.limit), _logins()
+    if logins and options.mcp:
+        raise UserError("--mcp does not go with TEXTLAB_LOGIN: MCP clients cannot log in.")
+    files = VisitorFiles(limits) if options.public or strangers_can_come(host, options.share) else None
+    training = not (options.no_training or options.only)
+    workspace = Workspace(offers_for(options.feature, options.only), files, training)
+    Thread(target=_warm_up, args=[workspace], daemon=True).start()
+    if files:
+        files.start()
+    page = build_page(workspace, options.title, single=bool(options.only))
     try:
         page.launch(
             server_name=host,
-            server_port=port,
-            share=share,
+            server_port=options.port,
+            share=options.share,
+            auth=logins or None,
+            mcp_server=options.mcp,
             theme=THEME,
             css_paths=[ASSETS / "style.css"],
             favicon_path=ASSETS / "icon.svg",
             footer_links=["api", "settings"],
-            max_file_size=Limits().file_bytes,
+            max_file_size=workspace.table_limits.file_bytes,
             ssr_mode=False,  # one behaviour, on a Space and off it
             enable_monitoring=False,
             run_history=False,
-            app_kwargs={"middleware": [Middleware(VisitorCookie)] * workspace.public},
-            quiet=not share,
+            app_kwargs={"middleware": [Middleware(VisitorCookie), Middleware(Gate, files)] if files else []},
+            quiet=not options.share,
             prevent_thread_lock=True,
         )
     except OSError:
-        print(
-            f"error: cannot listen on {host or '127.0.0.1'}, port {port or 7860}. Is it in use?",
-            file=sys.stderr,
-        )
-        return 2
+        raise UserError(
+            f"cannot listen on {host or '127.0.0.1'}, port {options.port or 7860}. Is it in use?"
+        ) from None
     print(f"TextLab is running at {page.local_url}", flush=True)
-    Thread(target=_warm_up, args=[workspace], daemon=True).start()
+    if options.mcp:
+        print(page.mcp_error or f"MCP is at {page.local_url}gradio_api/mcp/", flush=True)
     gr.Blocks.block_thread(page)
-    return 0
+
+
+def _logins() -> list[tuple[str, str]]:
+    """From the environment alone: a flag would show the password to everyone on the machine."""
+    pairs = [pair.partition(":")[::2] for pair in os.environ.get("TEXTLAB_LOGIN", "").split()]
+    if not all(name and password for name, password in pairs):
+        raise UserError("TEXTLAB_LOGIN is written NAME:PASSWORD, with a space between several.")
+    return pairs
 
 
 def _warm_up(workspace: Workspace) -> None:
-    """Load the shipped models while the browser is opening. A damaged one is reported when it is used."""
-    for folder in SHIPPED.values():
+    """Load the models on offer while the page is being built. A damaged one is reported when it is used."""
+    for offer in workspace.offers.values():
         with suppress(UserError):
-            workspace.load(folder).predict("a")
+            workspace.load(offer.folder).predict("a")

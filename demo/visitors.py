@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from trainers.errors import UserError
 
 COOKIE = "textlab_visitor"
+NEEDS_COOKIE = "This needs a cookie, to keep your files and runs yours. Allow cookies and reload."
 _LIFETIME = 30 * 24 * 3600
 
 
@@ -25,7 +26,7 @@ def strangers_can_come(host: str | None, share: bool) -> bool:
         return True
 
 
-def visitor_name(request: gr.Request) -> str | None:
+def visitor_name(request: gr.Request | HTTPConnection) -> str | None:
     """A name for the visitor's folder, from which their cookie cannot be worked out."""
     token = dict(request.cookies).get(COOKIE, "")
     return hashlib.sha256(token.encode()).hexdigest()[:32] if len(token) >= 32 else None
@@ -33,7 +34,7 @@ def visitor_name(request: gr.Request) -> str | None:
 
 def require_visitor(request: gr.Request) -> str:
     if (name := visitor_name(request)) is None:
-        raise UserError("Training here needs a cookie, to keep your runs yours. Allow cookies and reload.")
+        raise UserError(NEEDS_COOKIE)
     return name
 
 

@@ -1,4 +1,4 @@
-"""One endpoint for each shipped model: a text in, a `gr.Label` value out."""
+"""The web API: texts in, `gr.Label` values out."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -9,47 +9,97 @@ import gradio as gr
 from demo.events import friendly
 from demo.workspace import Workspace
 from trainers.catalog import SHIPPED
-from trainers.engine.classifier import Prediction
+from trainers.engine.classifier import Classifier, Prediction
 from trainers.engine.explanation import explain
 from trainers.errors import UserError
 
+MOST_TEXTS = 1000
+MOST_BATCH_CHARACTERS = 2_000_000
+
 
 def add_endpoints(workspace: Workspace) -> None:
-    for name in SHIPPED:
+    shipped = [name for name, folder in SHIPPED.items() if folder in workspace.offered_folders]
+    default, names = (shipped or list(workspace.offers))[0], ", ".join(workspace.offers)
+
+    def load(model: str) -> Classifier:
+        if str(model) not in workspace.offers:
+            raise UserError(f"There is no model called {str(model)[:80]}. Choose from {names}.")
+        return workspace.load(workspace.offers[model].folder)
+
+    def predict(text: str, model: str = default) -> dict:
+        """Classify one text.
+
+        Args:
+            text: The text to classify.
+            model: The name of a model on offer.
+        """
+        return _labels(load(model), [_as_text(text)])[0]
+
+    def batch(texts: list[str], model: str = default) -> list[dict]:
+        """Classify many texts.
+
+        Args:
+            texts: The texts to classify.
+            model: The name of a model on offer.
+        """
+        if not isinstance(texts, list):
+            raise UserError("texts has to be a list of texts.")
+        texts = list(map(_as_text, texts))
+        if len(texts) > MOST_TEXTS or sum(map(len, texts)) > MOST_BATCH_CHARACTERS:
+            raise UserError(
+                f"A batch holds {MOST_TEXTS:,} texts and {MOST_BATCH_CHARACTERS:,} characters at most."
+            )
+        return _labels(load(model), texts)
+
+    def explain_text(text: str, model: str = default, task: str = "") -> dict:
+        """Classify one text, and say why.
+
+        Args:
+            text: The text to classify.
+            model: The name of a model on offer.
+            task: One task of a multi-task model.
+        """
+        classifier, text = load(model), _as_text(text)
+        influences = list(map(asdict, explain(classifier, text, task or None)))
+        return _as_label(classifier.predict([text], task or None)[0]) | {"explanation": influences}
+
+    def endpoint_of(name: str) -> Callable[[str], dict]:
+        def classify(text: str) -> dict:
+            """Classify one text.
+
+            Args:
+                text: The text to classify.
+            """
+            return predict(text, name)
+
+        return classify
+
+    def add(name: str, handler: Callable, description: str, queue: str = "api", at_once: int = 16) -> None:
         gr.api(
-            friendly(_endpoint(workspace, name)),
+            friendly(handler),
             api_name=name,
-            api_description=f"Classify one text with the shipped {name} model.",
-            concurrency_id="api",
-            concurrency_limit=16,
+            api_description=description,
+            concurrency_id=queue,
+            concurrency_limit=at_once,
         )
 
-    def explain_text(text: str, model: str = "sentiment", task: str = "") -> dict:
-        if model not in SHIPPED:
-            raise UserError(f"There is no model called {model}. Choose from {', '.join(SHIPPED)}.")
-        classifier, text = workspace.load(SHIPPED[model]), str(text or "")
-        influences = explain(classifier, text, task or None)
-        return _as_label(classifier.predict([text], task or None)[0]) | {
-            "explanation": list(map(asdict, influences))
-        }
-
-    gr.api(
-        friendly(explain_text),
-        api_name="explain",
-        api_description="Classify one text, and weigh each of its words or letters for or against the label.",
-    )
+    for name in shipped:
+        add(name, endpoint_of(name), f"Classify one text with the shipped {name} model.")
+    add("predict", predict, f"Classify one text. Models: {names}.")
+    add("batch", batch, f"Classify up to {MOST_TEXTS:,} texts, in order. Models: {names}.", "batch", 1)
+    why = "Classify one text, and weigh each of its words or letters for or against the label."
+    add("explain", explain_text, f"{why} Models: {names}.", "explain", 4)
 
 
-def _endpoint(workspace: Workspace, name: str) -> Callable[[str], dict]:
-    def classify(text: str) -> dict:
-        classifier = workspace.load(SHIPPED[name])
-        text = "" if text is None else str(text)
-        answers = {
-            task.name: _as_label(classifier.predict([text], task.name)[0]) for task in classifier.card.tasks
-        }
-        return answers if len(answers) > 1 else next(iter(answers.values()))
+def _as_text(text: Any) -> str:
+    return "" if text is None else str(text)
 
-    return classify
+
+def _labels(classifier: Classifier, texts: list[str]) -> list[dict]:
+    """For each text a label's value or, from a model with several tasks, one for each task."""
+    tasks = [task.name for task in classifier.card.tasks]
+    answers = zip(*(map(_as_label, classifier.predict(texts, task)) for task in tasks), strict=True)
+    return [dict(zip(tasks, row, strict=True)) if len(tasks) > 1 else row[0] for row in answers]
 
 
 def _as_label(prediction: Prediction) -> dict[str, Any]:

@@ -1,26 +1,31 @@
-"""What the page works with: the shipped models, the user's runs and the trainer's queue."""
+"""What the page works with: the models on offer, the user's runs and files, and the trainer's queue."""
 
 import shutil
 from collections import OrderedDict
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
 import gradio as gr
+from gradio.utils import get_upload_folder
 
+from demo.offers import Offer
+from demo.visitor_files import VisitorFiles, new_place
 from demo.visitors import require_visitor, visitor_name
 from trainers.api import held_out_examples
-from trainers.catalog import SHIPPED, TRAINERS
+from trainers.catalog import RECIPES, TRAINERS
 from trainers.data.dataset import Examples
 from trainers.data.progress import silent
+from trainers.data.tables import Limits, Table, open_table
 from trainers.engine.classifier import Classifier
-from trainers.engine.jobs import Jobs
+from trainers.engine.jobs import Allowance, Jobs
+from trainers.engine.model_archive import import_model
 from trainers.engine.model_folder import CARD, read_card
 from trainers.engine.recipe import Recipe
-from trainers.engine.run import Run, Spec, list_runs, runs_folder
+from trainers.engine.run import Run, Spec, list_runs, new_folder, runs_folder
 from trainers.errors import UserError
-from trainers.storage import home
+from trainers.phrasing import duration
 
-SHIPPED_CHOICE = "shipped"
 _RUNS_IN_MEMORY = 6  # as many as can be compared
 _LONGEST_TITLE = 80
 
@@ -28,9 +33,15 @@ Choices = list[tuple[str, str]]  # what is shown, and what is sent back
 
 
 class Workspace:
-    def __init__(self, public: bool = False) -> None:
-        self.public = public
-        self.jobs = Jobs()
+    def __init__(self, offers: dict[str, Offer], files: VisitorFiles | None, training: bool) -> None:
+        """A public page has `files`, and with them its limits."""
+        self.offers, self.files, self.training = offers, files, training
+        self.offered_folders = {offer.folder for offer in offers.values()}
+        self.public = files is not None
+        self.table_limits = files.limits.tables if files else Limits()
+        self.file_seconds = files.limits.file_seconds if files else None
+        self.jobs = Jobs(files.limits.allowance if files else Allowance())
+        self._starting = Lock()
         self._loaded: OrderedDict[Path, tuple[int, Classifier]] = OrderedDict()
         self._loading = Lock()
         self._held_out: tuple[object, dict[str, Examples]] = None, {}
@@ -38,7 +49,7 @@ class Workspace:
 
     def runs(self, request: gr.Request, trainer: str | None = None) -> list[tuple[Run, Spec]]:
         """The runs that this user may see, newest first. Every other look-up goes through here."""
-        if self.public and visitor_name(request) is None:
+        if self.public and (visitor_name(request) is None or not self.training):
             return []
         recipes = {
             recipe.name for name, t in TRAINERS.items() if trainer in (None, name) for recipe in t.recipes
@@ -52,21 +63,37 @@ class Workspace:
         raise UserError("That run is not here any more.")
 
     def start(self, request: gr.Request, recipe: Recipe) -> Run:
-        self._check_turn(request)
-        run = Run.create(recipe, parent=self._parent(request))
-        # Uploads are temporary, and a run must be able to resume next week.
-        kept = {}
-        for key, setting in recipe.settings().items():
-            if setting.is_path and Path(setting.value).is_file():
-                (run.folder / key).mkdir()
-                kept[key] = shutil.copy(setting.value, run.folder / key)
-        run.write_spec(run.spec().model_copy(update={"settings": recipe.change(kept).values()}))
-        self.jobs.submit(run)
+        for path in filter(None, [recipe.data_file, recipe.test_file]) if self.public else ():
+            self.open_upload(path)  # a table past the limits is refused before it waits in the queue
+        seconds = recipe.expected_seconds(RECIPES[recipe.name])
+        if seconds > self.jobs.allowance.seconds:
+            raise UserError(
+                f"That would train for about {duration(seconds)}; the limit here is "
+                f"{duration(self.jobs.allowance.seconds)}. Choose a quicker recipe, or fewer epochs."
+            )
+        with self._starting:
+            self._check_turn(request)
+            run = Run.create(recipe, parent=self._parent(request))
+            # Uploads are temporary, and a run must be able to resume next week.
+            kept = {}
+            for key, setting in recipe.settings().items():
+                if setting.is_path and Path(setting.value).is_file():
+                    (run.folder / key).mkdir()
+                    kept[key] = shutil.copy(setting.value, run.folder / key)
+            run.write_spec(run.spec().model_copy(update={"settings": recipe.change(kept).values()}))
+            self.jobs.submit(run)
         return run
 
     def resume(self, request: gr.Request, name: str) -> None:
-        self._check_turn(request)
-        self.jobs.submit(self.run(request, name))
+        with self._starting:
+            self._check_turn(request)
+            self.jobs.submit(self.run(request, name))
+
+    def import_model(self, request: gr.Request, archive: Path) -> None:
+        self._check_room(request)
+        import_model(
+            archive, new_folder("imported", self._parent(request)), RECIPES, self.jobs.allowance.model_bytes
+        )
 
     def rename(self, request: gr.Request, name: str | None, title: str) -> None:
         run, title = self.run(request, name), " ".join(title.split())
@@ -83,17 +110,41 @@ class Workspace:
         shutil.rmtree(run.folder)
 
     def _check_turn(self, request: gr.Request) -> None:
-        if self.public and any(run.status().live for run, _ in self.runs(request)):
+        if not self.files:
+            return
+        if any(run.status().live for run, _ in self.runs(request)):
             raise UserError("You have a run in training already. Stop it, or wait for it to end.")
+        if len(self.jobs) >= self.files.limits.queue:
+            raise UserError(f"All {self.files.limits.queue} places in the queue are taken. Try again later.")
+        self._check_room(request)
+
+    def _check_room(self, request: gr.Request) -> None:
+        if self.files:
+            self.files.check_room(require_visitor(request))
+
+    def open_upload(self, path: str | None) -> Table:
+        if not path:
+            raise UserError("Upload a file first.")
+        return _opened(path, self.table_limits)
+
+    def download_path(self, request: gr.Request, name: str) -> Path:
+        """In Gradio's own folder, so that it is served, and cleared away, like an upload."""
+        self._check_room(request)
+        return new_place(
+            self.files.transfers(require_visitor(request)) if self.files else Path(get_upload_folder()), name
+        )
+
+    def offered(self, trainer: str) -> Choices:
+        return [(offer.title, name) for name, offer in self.offers.items() if offer.trainer == trainer]
 
     def model_choices(self, request: gr.Request, trainer: str) -> Choices:
         own = [(spec.title, run.folder.name) for run, spec in self.runs(request, trainer) if run.has_model]
-        return [("Shipped model", SHIPPED_CHOICE)] * (trainer in SHIPPED) + own
+        return self.offered(trainer) + own
 
-    def model_folder(self, request: gr.Request, trainer: str, choice: str | None) -> Path:
+    def model_folder(self, request: gr.Request, choice: str | None) -> Path:
         if choice is None:
             raise UserError("Train a model first.")
-        return SHIPPED[trainer] if choice == SHIPPED_CHOICE else self.run(request, choice).folder
+        return self.offers[choice].folder if choice in self.offers else self.run(request, choice).folder
 
     def load(self, folder: Path) -> Classifier:
         """The model in `folder`, loaded again if a trainer has replaced it since."""
@@ -104,7 +155,7 @@ class Workspace:
             if folder not in self._loaded or self._loaded[folder][0] != version:
                 self._loaded[folder] = version, Classifier.load(folder)
                 self._loaded.move_to_end(folder)
-            for old in [path for path in self._loaded if path not in SHIPPED.values()][:-_RUNS_IN_MEMORY]:
+            for old in [path for path in self._loaded if path not in self.offered_folders][:-_RUNS_IN_MEMORY]:
                 del self._loaded[old]
             return self._loaded[folder][1]
 
@@ -118,4 +169,9 @@ class Workspace:
             return self._held_out[1]
 
     def _parent(self, request: gr.Request) -> Path:
-        return home() / "visitors" / require_visitor(request) if self.public else runs_folder()
+        return self.files.runs(require_visitor(request)) if self.files else runs_folder()
+
+
+@lru_cache(maxsize=2)  # opening reads every row; an upload's path is never used again, so it cannot go stale
+def _opened(path: str, limits: Limits) -> Table:
+    return open_table(Path(path), limits)

@@ -1,6 +1,6 @@
 """TextLab's trainers. `load` opens a model, `train` makes one, `evaluate` scores one, `explain` says why.
 
-Nothing heavy is imported until one of them is asked for.
+`export` and `import_model` move one. Nothing heavy is imported until one of them is asked for.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from trainers.errors import UserError
 
 if TYPE_CHECKING:
-    from trainers.api import evaluate, explain, load, train
+    from trainers.api import evaluate, explain, export, import_model, load, train
 
-__all__ = ["UserError", "evaluate", "explain", "load", "train"]
+__all__ = ["UserError", "evaluate", "explain", "export", "import_model", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:

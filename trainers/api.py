@@ -4,18 +4,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from trainers.catalog import find_model, find_recipe, recipe_of
+from trainers.catalog import RECIPES, find_model, find_recipe, recipe_of
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import match_labels, read_for_scoring, summarize
+from trainers.engine import model_archive
 from trainers.engine.card import Card
 from trainers.engine.classifier import Classifier
 from trainers.engine.evaluation import Evaluation, score_examples, task_with_labels
 from trainers.engine.explanation import explain as explain
 from trainers.engine.jobs import Job, enqueue
 from trainers.engine.recipe import Recipe
-from trainers.engine.run import Run
+from trainers.engine.run import Run, new_folder
 from trainers.errors import UserError
+from trainers.exporting import export_model
 
 Location = str | Path
 
@@ -117,13 +119,32 @@ def evaluate(
     return results
 
 
+def export(model: Location, format: str, out: Location, *, title: str = "") -> Path:
+    """Write `onnx`, `mindir`, `space` or `zip` into the new or empty folder `out`."""
+    folder, target = find_model(model), Path(out).expanduser().resolve()
+    export_model(folder, format, target, title or title_of(folder))
+    return target
+
+
+def import_model(archive: Location) -> Path:
+    """Add a zipped model to the runs, and return its folder."""
+    if not (path := Path(archive).expanduser()).is_file():
+        raise UserError(f"There is no file at {path}.")
+    return model_archive.import_model(path, new_folder("imported"), RECIPES).folder
+
+
+def title_of(folder: Path) -> str:
+    return Run(folder).spec().title if Run(folder).exists else folder.name
+
+
 def recipe_behind(folder: Path, card: Card) -> Recipe:
-    run = Run(folder)
-    if not run.exists and card.settings.get("data_file"):
+    """Only a run made here knows where its table is; a card has no more than the file's name."""
+    recipe = recipe_of(Run(folder)) if Run(folder).exists else None
+    if card.settings.get("data_file") and not (recipe and recipe.data_file):
         raise UserError(
             f"This model was trained on {card.data}, which is not here. Score it with --data FILE."
         )
-    return recipe_of(run) if run.exists else find_recipe(card.recipe).change(card.settings)
+    return recipe or find_recipe(card.recipe).change(card.settings)
 
 
 def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str, tuple[Examples, str]]:

@@ -23,7 +23,11 @@ def find_recipe(name: str) -> Recipe:
 
 def recipe_of(run: Run) -> Recipe:
     spec = run.spec()
-    return find_recipe(spec.recipe).change(spec.settings)
+    recipe = find_recipe(spec.recipe)
+    # A setting that is newer than the run gets its field's default, which is the same as not having it.
+    groups = {key.rpartition(".")[0] for key in spec.settings}
+    newer = {key: s.field.default for key, s in recipe.settings().items() if key.rpartition(".")[0] in groups}
+    return recipe.change(newer | spec.settings)
 
 
 def find_model(model: str | Path) -> Path:

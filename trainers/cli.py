@@ -49,6 +49,17 @@ def build_parser() -> Parser:
     evaluate.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     evaluate.add_argument("--data", metavar="FILE", help="a labelled table")
 
+    export = commands.add_parser("export", help="write a model as ONNX, MindIR, a Space or a zip")
+    export.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    export.add_argument("--format", required=True, choices=["onnx", "mindir", "space", "zip"])
+    export.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
+    export.add_argument(
+        "--title", default="", help="of its model card and its page (default: the run's name)"
+    )
+
+    importing = commands.add_parser("import", help="add a model's zip to your runs")
+    importing.add_argument("archive", metavar="FILE")
+
     for command in (predict, evaluate):
         command.add_argument("--json", action="store_true", help="print JSON")
         command.add_argument("--task", metavar="NAME", help="one task of a multi-task model")
@@ -71,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from trainers import commands  # only now, so that --help is instant
 
     try:
-        getattr(commands, options.command)(options)
+        getattr(commands, "import_model" if options.command == "import" else options.command)(options)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

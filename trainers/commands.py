@@ -134,6 +134,14 @@ def evaluate(options: Namespace) -> None:
             print(f"  {row.label:{width}} {shares} {row.examples:8,}")
 
 
+def export(options: Namespace) -> None:
+    print(api.export(options.model, options.format, options.out, title=options.title))
+
+
+def import_model(options: Namespace) -> None:
+    print(api.import_model(options.archive))
+
+
 @contextmanager
 def progress_bar(disable: bool = False) -> Iterator[Progress]:
     """A bar for each activity on a terminal; elsewhere, a line for each."""

@@ -1,6 +1,7 @@
 """Is a film review positive or negative? Trained on IMDB."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
@@ -9,8 +10,13 @@ from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
 from trainers.data.sources import IMDB, SST, Source
 from trainers.engine.recipe import Recipe, Trainer
+from trainers.engine.self_training import with_guessed_labels
 from trainers.engine.training import Member, Training
+from trainers.errors import UserError
 from trainers.nets.options import BiLSTMOptions, NgramOptions, TextCNNOptions
+
+if TYPE_CHECKING:
+    from trainers.engine.session import Session
 
 
 class ReviewRecipe(Recipe):
@@ -18,6 +24,12 @@ class ReviewRecipe(Recipe):
         10, ge=1, le=50, description="Share of the films held out for validation."
     )
     short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
+    self_training: int = Field(
+        0,
+        ge=0,
+        le=100,
+        description="Further epochs with the unlabelled reviews too, as the model labels them.",
+    )
 
     def sources(self) -> list[Source]:
         return [IMDB, SST] if self.short_texts else [IMDB]
@@ -39,13 +51,33 @@ class ReviewRecipe(Recipe):
             )
         return replace(dataset, tasks=[reviews])
 
+    def plan(self, session: "Session") -> None:
+        (name, main), *_ = self.members.items()
+        if not self.self_training or not session.dataset.corpus:
+            return super().plan(session)
+        if isinstance(main.network, NgramOptions):
+            raise UserError("self_training needs a BiLSTM or a TextCNN; this recipe has n-grams alone.")
+        partners = self.train_partners(session)
+        prepared = session.prepare(main)
+        teacher = session.train(name, main, prepared, alongside=partners)
+        prepared = replace(
+            with_guessed_labels(session, prepared, [*partners, teacher]), start=teacher.weights
+        )
+        longer = main.model_copy(
+            update={"training": main.training.model_copy(update={"epochs": self.self_training})}
+        )
+        student = session.train(f"self-trained {name}", longer, prepared, alongside=partners)
+        return session.finish([*partners, student])
+
 
 NGRAMS = Member(
-    network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=2),
+    network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=4),
     training=Training(
         epochs=3,
-        learning_rate=0.1,
-        epsilon=1e-4,
+        learning_rate=0.02,
+        epsilon=1e-6,
+        soft_labels=0.7,
+        keep="last",
         batch_size=256,
         schedule="linear",
     ),

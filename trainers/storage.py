@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -17,15 +18,41 @@ def home() -> Path:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes `target`'s place in one rename, if the block succeeds."""
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """Yield an unused path on `target`'s disk. Whatever is there afterwards is removed."""
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         yield scratch
-        scratch.replace(target)
     finally:
-        scratch.unlink(missing_ok=True)
+        remove(scratch)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes `target`'s place in one rename, if the block succeeds."""
+    with scratch_beside(target) as scratch:
+        yield scratch
+        scratch.replace(target)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def bytes_in(*folders: Path) -> int:
+    """A file with two names counts once."""
+    sizes = {}
+    for folder in folders:
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                with suppress(OSError):  # a live run replaces its files
+                    found = Path(parent, name).stat()
+                    sizes[found.st_dev, found.st_ino] = found.st_size
+    return sum(sizes.values())
 
 
 def write_atomically(target: Path, content: bytes) -> None:

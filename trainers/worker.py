@@ -1,4 +1,4 @@
-"""The trainer process: `python -m trainers.worker RUN_FOLDER`. See `engine.jobs`."""
+"""The trainer process: `python -m trainers.worker RUN_FOLDER MODEL_BYTES`. See `engine.jobs`."""
 
 import errno
 import os
@@ -7,6 +7,7 @@ import sys
 import time
 import traceback
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from threading import Thread
 
@@ -20,7 +21,7 @@ GRACE_SECONDS = 3  # to save its state, once whoever started it is gone
 
 
 @runtime.on_network_thread
-def work(run: Run) -> None:
+def work(run: Run, model_bytes: float = inf) -> None:
     monitor = Monitor(run)
     state: State = "failed"
     message = ""
@@ -30,7 +31,7 @@ def work(run: Run) -> None:
         from trainers.engine.session import Session  # loads MindSpore, which has to be started first
 
         recipe = recipe_of(run)
-        recipe.plan(Session(recipe, monitor))
+        recipe.plan(Session(recipe, monitor, model_bytes))
         state = "finished"
     except Stopped:
         state = "stopped"
@@ -70,5 +71,5 @@ if __name__ == "__main__":
         os.nice(10)  # predictions come first
     this_run = Run(Path(sys.argv[1]))
     Thread(target=leave_with_parent, args=[this_run], daemon=True).start()
-    work(this_run)
+    work(this_run, float(sys.argv[2]))
     os._exit(0)  # everything is on disk, and MindSpore takes a while to tear itself down

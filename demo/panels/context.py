@@ -6,8 +6,7 @@ from pathlib import Path
 import gradio as gr
 
 from demo.events import Trigger
-from demo.workspace import SHIPPED_CHOICE, Workspace
-from trainers.catalog import SHIPPED
+from demo.workspace import Workspace
 from trainers.engine.classifier import Classifier
 from trainers.engine.recipe import Trainer
 
@@ -22,10 +21,10 @@ class TabContext:
 
     @classmethod
     def of(cls, workspace: Workspace, trainer: Trainer, shown: list[Trigger]) -> "TabContext":
-        shipped = [("Shipped model", SHIPPED_CHOICE)] * (trainer.name in SHIPPED)
+        offered = workspace.offered(trainer.name)
         model = gr.Dropdown(
-            shipped,
-            value=SHIPPED_CHOICE if shipped else None,
+            offered,
+            value=offered[0][1] if offered else None,
             label="Model",
             filterable=False,
             interactive=True,
@@ -34,7 +33,7 @@ class TabContext:
         return cls(workspace, trainer, shown, model, gr.State(0.0))
 
     def folder(self, request: gr.Request, choice: str | None) -> Path:
-        return self.workspace.model_folder(request, self.trainer.name, choice)
+        return self.workspace.model_folder(request, choice)
 
     def classifier(self, request: gr.Request, choice: str | None) -> Classifier:
         return self.workspace.load(self.folder(request, choice))

@@ -1,5 +1,6 @@
 """Label every row of a file, or score a file that has labels."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import gradio as gr
@@ -9,12 +10,25 @@ from demo.events import on, progress_of
 from demo.markup import note, shorten, table
 from demo.panels.context import TabContext
 from demo.panels.report import score_sheet
-from demo.uploads import FORMATS, download_path, open_upload
 from trainers.data.table_dataset import column_to_use, match_labels, summarize
-from trainers.data.tables import choose_label_column, read_labelled
+from trainers.data.tables import Table, choose_label_column, choose_text_column, read_labelled
 from trainers.engine.evaluation import score_examples, task_with_labels
-from trainers.engine.labelling import label_table, text_column_for
+from trainers.engine.labelling import label_table
 from trainers.errors import UserError
+
+FORMATS = "CSV, TSV, xlsx, JSON Lines or zip"
+
+
+def guessed_columns(rows: Table | None, trained_on: tuple[str, str] = ("", "")) -> list[dict]:
+    """Updates for the lists of text and label columns."""
+    text = label = None
+    if rows is not None:
+        with suppress(UserError):  # a file to be labelled has no labels
+            text = choose_text_column(rows, column_to_use(rows, "", trained_on[0]))
+            label = choose_label_column(rows, text, column_to_use(rows, "", trained_on[1]))
+    return [
+        gr.update(choices=rows.columns if rows is not None else [], value=value) for value in (text, label)
+    ]
 
 
 def files_panel(tab: TabContext) -> None:
@@ -31,15 +45,11 @@ def files_panel(tab: TabContext) -> None:
         result = gr.HTML(min_height=40)
 
     def guess_columns(path: str | None, choice: str | None, request: gr.Request) -> list:
-        columns, text, label = [], None, None
+        lists = guessed_columns(None)
         if path:
-            rows, classifier = open_upload(path), tab.classifier(request, choice)
-            columns, text = rows.columns, text_column_for(classifier, rows)
-            try:
-                label = choose_label_column(rows, text, column_to_use(rows, "", classifier.card.columns[1]))
-            except UserError:  # a file to be labelled has none
-                label = None
-        lists = [gr.update(choices=columns, value=value) for value in (text, label)]
+            lists = guessed_columns(
+                tab.workspace.open_upload(path), tab.classifier(request, choice).card.columns
+            )
         return [*lists, gr.update(visible=False), ""]
 
     def label(
@@ -50,13 +60,19 @@ def files_panel(tab: TabContext) -> None:
         request: gr.Request,
         progress: gr.Progress = gr.Progress(),
     ) -> tuple[dict, Markup]:
-        rows, classifier = open_upload(path), tab.classifier(request, choice)
+        rows, classifier = tab.workspace.open_upload(path), tab.classifier(request, choice)
         source = Path(rows.name)
-        target = download_path(
-            f"{source.stem}-labelled{'.xlsx' if source.suffix.lower() == '.xlsx' else '.csv'}"
+        target = tab.workspace.download_path(
+            request, f"{source.stem}-labelled{'.xlsx' if source.suffix.lower() == '.xlsx' else '.csv'}"
         )
         columns, first_rows = label_table(
-            classifier, rows, target, text or "", None, explained, progress_of(progress)
+            classifier,
+            rows,
+            target,
+            text or "",
+            None,
+            explained,
+            progress_of(progress, tab.workspace.file_seconds),
         )
         preview = [[shorten("" if cell is None else str(cell), 80) for cell in row] for row in first_rows]
         summary = note(f"Labelled {rows.row_count:,} rows. These are the first.", "success")
@@ -70,11 +86,13 @@ def files_panel(tab: TabContext) -> None:
         request: gr.Request,
         progress: gr.Progress = gr.Progress(),
     ) -> Markup:
-        opened, classifier = open_upload(path), tab.classifier(request, choice)
+        opened, classifier = tab.workspace.open_upload(path), tab.classifier(request, choice)
         rows = read_labelled(opened, text or "", label or "")
         task = task_with_labels(classifier, rows.label_names)
         examples = match_labels(rows, task.labels, opened.name)
-        scored = score_examples(classifier, task.name, examples, opened.name, progress_of(progress))
+        scored = score_examples(
+            classifier, task.name, examples, opened.name, progress_of(progress, tab.workspace.file_seconds)
+        )
         head = f" with the {task.name} head" * (len(classifier.card.tasks) > 1)
         summary = note(f"Scored {len(examples):,} rows of {opened.name}{head}.", "success")
         return summary + note(" ".join(summarize(rows))) + score_sheet(scored.scores)

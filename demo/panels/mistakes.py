@@ -77,7 +77,7 @@ def mistakes_panel(tab: TabContext, predict: PredictPanel, matrix: gr.HTML, task
         card = task_card(tab.folder(request, choice), task_name)
         if clicked.picked not in [value for _, value in cell_choices(card)]:
             raise UserError(
-                "That cell is empty." if card.answers_file else "This run has not been tested yet."
+                "That cell is empty." if card.answers_file else "This model comes without its test answers."
             )
         return clicked.picked
 

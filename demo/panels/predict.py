@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import gradio as gr
 
 from demo.events import Trigger, on, plain_message
+from demo.links import link_field
 from demo.markup import note
 from demo.panels.context import TabContext
 from trainers.errors import UserError
@@ -29,15 +30,19 @@ class PredictPanel:
 
 
 def predict_panel(
-    tab: TabContext, label: str, lines: int = 1, caveat: str = "", tasks: int = 1
+    tab: TabContext, label: str, lines: int = 1, caveat: str = "", tasks: int = 1, alone: bool = False
 ) -> PredictPanel:
-    """With room for `tasks` answers, for a model with several heads."""
-    examples = json.loads((ASSETS / "examples.json").read_text(encoding="utf-8")).get(tab.trainer.name, [])
+    """With room for `tasks` answers, for a model with several heads. A model `alone` has no examples."""
+    examples = [] if alone else json.loads((ASSETS / "examples.json").read_bytes()).get(tab.trainer.name, [])
+    tab.model.visible = not alone
     with gr.Row(elem_classes="predict"):
         with gr.Column(min_width=300):
             first = examples[0] if examples else ""
             box = gr.Textbox(first, label=label, lines=lines, max_lines=8, placeholder="Type or paste here")
-            button = gr.Button("Predict", variant="primary")
+            with gr.Row():
+                button = gr.Button("Predict", variant="primary", scale=3, min_width=140)
+                copy = gr.Button("Copy link", min_width=120)
+            link_field(tab, box, copy)
             chosen = [gr.Examples([[text] for text in examples], box).load_input_event] if examples else []
         with gr.Column(min_width=300):
             with gr.Row(elem_classes="answers"):

@@ -4,7 +4,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo import markup
-from demo.markup import heading, join, note, table
+from demo.markup import heading, note, table
 from demo.panels.context import TabContext
 from demo.panels.curves import curves
 from demo.panels.fold import Fold
@@ -73,7 +73,7 @@ def _results(card: Card, task: TaskCard) -> Markup:
 
 def _method(card: Card, task: TaskCard) -> Markup:
     facts = [
-        ("Recipe", f"{card.recipe}, seed {card.settings['seed']}"),
+        ("Recipe", f"{card.recipe}, seed {card.settings.get('seed')}"),
         ("Data", card.data),
         ("Trained on", f"{task.train_examples:,} examples"),
         ("Networks", ", ".join(task.heads)),
@@ -81,10 +81,9 @@ def _method(card: Card, task: TaskCard) -> Markup:
         ("Versions", ", ".join(f"{name} {number}" for name, number in card.versions.items())),
         *(("Note", remark) for remark in card.remarks),
     ]
-    listed = join(Markup("<dt>{}</dt><dd>{}</dd>").format(*fact) for fact in facts)
     settings = table(
         ["Setting", "Value"], [(key, str(value)) for key, value in card.settings.items() if value != ""]
     )
     return heading("How it was trained") + Markup(
-        '<dl class="facts">{}</dl><details><summary>Every setting</summary>{}</details>'
-    ).format(listed, settings)
+        "{}<details><summary>Every setting</summary>{}</details>"
+    ).format(markup.facts(facts), settings)

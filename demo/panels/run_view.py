@@ -109,7 +109,7 @@ class RunView:
         if status.state == "failed":
             return note(f"Failed. {kept} {plain_message(status.message)}", "failure")
         if status.state == "stopped":
-            return note(f"Stopped. {kept}", "strong")
+            return note(f"Stopped. {kept} {status.message}", "strong")
         try:
             tasks = read_card(run.folder).tasks
         except UserError as error:

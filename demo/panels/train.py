@@ -37,6 +37,8 @@ def train_panel(
     folded: bool = True,
 ) -> None:
     """`given` holds fields that stand elsewhere in the tab, by the setting that each one fills."""
+    if not tab.workspace.training:
+        return
     names = [recipe.name for recipe in tab.trainer.recipes]
     wanted = gr.State(False)  # the form is not drawn until it can be seen
     with gr.Accordion("Train", open=not folded, elem_classes="section") as section:

@@ -11,7 +11,8 @@ from demo.markup import heading, join, note, table
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.fold import Fold
-from demo.panels.predict import predict_panel
+from demo.panels.moving import export_panel
+from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
@@ -29,7 +30,7 @@ LEAD = "One network, four questions. Each task decides, word by word, how much o
 _MOST_WORDS = 60
 
 
-def build(tab: TabContext) -> None:
+def build(tab: TabContext) -> PredictPanel:
     predict = predict_panel(tab, "Sentence", lines=2, tasks=len(multitask.TASKS))
     with gr.Row():
         with gr.Column(min_width=300):
@@ -42,6 +43,7 @@ def build(tab: TabContext) -> None:
         results = gr.HTML()
     report_panel(tab, predict)
     files_panel(tab)
+    export_panel(tab.workspace, tab.model)
 
     def show_gates(text: str | None, choice: str | None, request: gr.Request) -> Markup:
         try:
@@ -62,6 +64,7 @@ def build(tab: TabContext) -> None:
 
     on(predict.answered, show_gates, [predict.box, tab.model], gates)
     fold.keep_fresh([tab.model_version.change], show_results, [], [results])
+    return predict
 
 
 def _gate_picture(words: list[str], openings: dict[str, np.ndarray]) -> Markup:

@@ -1,5 +1,7 @@
 """The tab for the user's own table: look it over, train, use the model."""
 
+import shutil
+
 import gradio as gr
 import numpy as np
 from markupsafe import Markup
@@ -7,22 +9,20 @@ from markupsafe import Markup
 from demo.events import on, plain_message
 from demo.markup import heading, note, shorten, table, tiles
 from demo.panels.context import TabContext
-from demo.panels.files import files_panel
+from demo.panels.files import FORMATS, files_panel, guessed_columns
 from demo.panels.mistakes import suspects_panel
-from demo.panels.predict import predict_panel
+from demo.panels.moving import export_panel
+from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
-from demo.uploads import FORMATS, open_upload
 from trainers import own_data
 from trainers.data.splits import text_key
 from trainers.data.tables import (
     LabelledRows,
     Table,
     check_trainable,
-    choose_label_column,
-    choose_text_column,
     read_labelled,
 )
 from trainers.errors import UserError
@@ -37,7 +37,20 @@ _PREVIEW_ROWS = 6
 _MOST_NOTICES = 2000  # in the page; the run's folder has them all
 
 
-def build(tab: TabContext) -> None:
+def build(tab: TabContext) -> PredictPanel:
+    if tab.workspace.training:
+        _table_panel(tab)
+    predict = predict_panel(tab, "Text", lines=2)
+    why_panel(tab, predict)
+    textcnn_panel(tab, predict)
+    report_panel(tab, predict)
+    suspects_panel(tab)
+    files_panel(tab)
+    export_panel(tab.workspace, tab.model)
+    return predict
+
+
+def _table_panel(tab: TabContext) -> None:
     with gr.Row():
         upload = gr.File(label=f"Your table: {FORMATS}", height=150, scale=3, min_width=280)
         with gr.Column(scale=2, min_width=280):
@@ -60,34 +73,26 @@ def build(tab: TabContext) -> None:
         "label_column": label_column,
     }
     train_panel(tab, featured=["architecture", "time_budget"], given=dict(given), folded=False)
-    predict = predict_panel(tab, "Text", lines=2)
-    why_panel(tab, predict)
-    textcnn_panel(tab, predict)
-    report_panel(tab, predict)
-    suspects_panel(tab)
-    files_panel(tab)
 
     def guess_columns(path: str | None) -> list[dict]:
-        columns, text, label = [], None, None
         try:
-            opened = open_upload(path)
-            columns = opened.columns
-            text = choose_text_column(opened)
-            label = choose_label_column(opened, text)
+            return guessed_columns(tab.workspace.open_upload(path))
         except UserError:  # the overview that follows says why
-            pass
-        return [gr.update(choices=columns, value=value) for value in (text, label)]
+            return guessed_columns(None)
 
     def look_over(path: str | None, text: str | None, label: str | None) -> Markup:
         if not path:
             return Markup("")
         try:
-            opened = open_upload(path)
+            opened = tab.workspace.open_upload(path)
             return _overview(opened, read_labelled(opened, text or "", label or ""))
         except UserError as error:
             return note(plain_message(error), "failure")
 
-    on([sample.click], lambda: str(SAMPLE), None, upload)
+    def copy_of_sample(request: gr.Request) -> str:
+        return str(shutil.copy(SAMPLE, tab.workspace.download_path(request, SAMPLE.name)))
+
+    on([sample.click], copy_of_sample, None, upload)
     guessed = on([upload.change], guess_columns, upload, [text_column, label_column], show_progress="minimal")
     triggers = [*guessed, text_column.input, label_column.input]
     on(triggers, look_over, [upload, text_column, label_column], overview, show_progress="minimal")

@@ -1,6 +1,4 @@
-"""Every run: compare several, or rename, repeat, download or delete one."""
-
-from contextlib import suppress
+"""Every run: compare several, or rename, repeat, delete or import one."""
 
 import gradio as gr
 from markupsafe import Markup
@@ -8,13 +6,14 @@ from markupsafe import Markup
 from demo.comparison import Entry, comparison
 from demo.events import Trigger, on, plain_message
 from demo.markup import note, table
-from demo.uploads import download_path
+from demo.panels.moving import import_panel
 from demo.workspace import Workspace
-from trainers.catalog import SHIPPED, recipe_of
-from trainers.engine.model_folder import read_card, zip_model
+from trainers.catalog import recipe_of
+from trainers.engine.model_folder import read_card
 from trainers.engine.run import Run, Spec
 from trainers.errors import UserError
 from trainers.phrasing import duration, percent
+from trainers.storage import bytes_in
 
 TITLE = "Runs"
 LEAD = "Everything that you have trained. Set several side by side, or tidy up."
@@ -37,17 +36,17 @@ def build(workspace: Workspace, shown: Trigger) -> None:
             max_lines=4,
         )
         verdicts = gr.HTML(elem_classes="verdicts")
-    with gr.Accordion("Rename, repeat, download or delete", open=False, elem_classes="section"):
+    with gr.Accordion("Rename, repeat or delete", open=False, elem_classes="section"):
         with gr.Row():
             managed = gr.Dropdown(label="Run to change", interactive=True, filterable=False)
             title = gr.Textbox(label="New name", placeholder="Type a name", submit_btn="Rename", max_lines=1)
         with gr.Row():
-            repeat, pack = gr.Button("Repeat with these settings"), gr.Button("Download the model")
+            repeat = gr.Button("Repeat with these settings")
             delete, confirm = (
                 gr.Button("Delete"),
                 gr.Button("Delete it for good", variant="stop", visible=False),
             )
-        packed = gr.File(label="Model", visible=False, interactive=False)
+    imported = import_panel(workspace)
 
     def list_runs(request: gr.Request) -> list:
         runs = workspace.runs(request)
@@ -72,10 +71,7 @@ def build(workspace: Workspace, shown: Trigger) -> None:
 
     def entries(selected: list[str], request: gr.Request) -> list[Entry]:
         titles = _models(workspace, request)
-        folders = {
-            name: SHIPPED.get(name) or workspace.run(request, name).folder
-            for name in selected[:_MOST_COMPARED]
-        }
+        folders = {name: workspace.model_folder(request, name) for name in selected[:_MOST_COMPARED]}
         return [Entry(titles.get(name, name), folder, read_card(folder)) for name, folder in folders.items()]
 
     def show_comparison(selected: list[str] | None, request: gr.Request) -> Markup:
@@ -99,16 +95,12 @@ def build(workspace: Workspace, shown: Trigger) -> None:
     def start_again(name: str | None, request: gr.Request) -> None:
         workspace.start(request, recipe_of(workspace.run(request, name)))
 
-    def offer_model(name: str | None, request: gr.Request) -> dict:
-        folder = workspace.run(request, name).folder
-        zip_model(folder, target := download_path(f"{folder.name}.zip"))
-        return gr.update(value=str(target), visible=True)
-
     def remove(name: str | None, request: gr.Request) -> None:
         workspace.delete(request, name)
 
     changed = [
         shown,
+        *imported,
         *on([title.submit], rename, [managed, title], title),
         *on([repeat.click], start_again, managed, trigger_mode="once"),
         *on([confirm.click], remove, managed, trigger_mode="once"),
@@ -117,20 +109,17 @@ def build(workspace: Workspace, shown: Trigger) -> None:
     on(ticked, list_choices, [chosen, managed], [chosen, managed], preprocess=False)
     on([chosen.change], show_comparison, chosen, compared)
     on([text.submit, chosen.change], show_verdicts, [text, chosen], verdicts)
-    on([pack.click], offer_model, managed, packed)
     on([delete.click], lambda: gr.update(visible=True), None, confirm)
-    on(
-        [managed.change],
-        lambda: [gr.update(visible=False), gr.update(visible=False)],
-        None,
-        [confirm, packed],
-    )
+    on([managed.change], lambda: gr.update(visible=False), None, confirm)
 
 
 def _models(workspace: Workspace, request: gr.Request) -> dict[str, str]:
     """Each model's title, by its name."""
     own = {run.folder.name: spec.title for run, spec in workspace.runs(request) if run.has_model}
-    return own | {name: f"Shipped {name}" for name in SHIPPED}
+    return own | {
+        name: offer.title.replace("Shipped model", f"Shipped {name}")
+        for name, offer in workspace.offers.items()
+    }
 
 
 def _row(run: Run, spec: Spec) -> tuple[str, ...]:
@@ -144,8 +133,5 @@ def _row(run: Run, spec: Spec) -> tuple[str, ...]:
             score = f"{' / '.join(map(percent, scores))} ({card.tasks[0].scored_on})" if scores else ""
         except UserError as error:
             state = plain_message(error)
-    size = 0
-    for path in run.folder.rglob("*"):
-        with suppress(OSError):  # a live run replaces its files
-            size += path.stat().st_size if path.is_file() else 0
+    size = bytes_in(run.folder)
     return spec.title, spec.recipe, data, state, score, duration(status.seconds), f"{size / 1e6:.1f} MB"

@@ -2,7 +2,8 @@
 
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
-from demo.panels.predict import predict_panel
+from demo.panels.moving import export_panel
+from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
@@ -14,7 +15,7 @@ TITLE = "Sentiment"
 LEAD = "Is a film review positive or negative? Type a line, or paste a whole review in English."
 
 
-def build(tab: TabContext) -> None:
+def build(tab: TabContext) -> PredictPanel:
     predict = predict_panel(tab, "Review", lines=3)
     why_panel(tab, predict)
     reading_panel(tab, predict)
@@ -22,3 +23,5 @@ def build(tab: TabContext) -> None:
     train_panel(tab)
     report_panel(tab, predict)
     files_panel(tab)
+    export_panel(tab.workspace, tab.model)
+    return predict

@@ -2,7 +2,8 @@
 
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
-from demo.panels.predict import predict_panel
+from demo.panels.moving import export_panel
+from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.train import train_panel
 from demo.panels.why import reading_panel, why_panel
@@ -13,7 +14,7 @@ TITLE = "Surname"
 LEAD = "Which of 18 languages does a surname's spelling suggest?"
 
 
-def build(tab: TabContext) -> None:
+def build(tab: TabContext) -> PredictPanel:
     predict = predict_panel(
         tab, "Surname", caveat="This is a guess about spelling, not about a person or where they are from."
     )
@@ -22,3 +23,5 @@ def build(tab: TabContext) -> None:
     train_panel(tab)
     report_panel(tab, predict)
     files_panel(tab)
+    export_panel(tab.workspace, tab.model)
+    return predict

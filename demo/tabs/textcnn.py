@@ -2,7 +2,8 @@
 
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
-from demo.panels.predict import predict_panel
+from demo.panels.moving import export_panel
+from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
@@ -14,10 +15,12 @@ TITLE = "TextCNN"
 LEAD = "A convolutional network small enough to follow: it knows only the words of six sentences."
 
 
-def build(tab: TabContext) -> None:
+def build(tab: TabContext) -> PredictPanel:
     predict = predict_panel(tab, "Sentence")
     why_panel(tab, predict)
     textcnn_panel(tab, predict)
     train_panel(tab, featured=["sentences"])
     report_panel(tab, predict)
     files_panel(tab)
+    export_panel(tab.workspace, tab.model)
+    return predict

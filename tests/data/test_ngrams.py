@@ -7,7 +7,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from tests import made_up
-from trainers.data.ngrams import NgramTable, build_table, naive_bayes_weights
+from trainers.data.counted_weights import naive_bayes_weights
+from trainers.data.ngrams import NgramTable, build_table
 from trainers.data.tokenizers import TOKENIZERS
 
 tokenize = TOKENIZERS["words"].tokenize

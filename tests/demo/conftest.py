@@ -36,13 +36,14 @@ class App:
 def launch(tmp_path_factory, data_folder):
     started = []
 
-    def launch(*flags):
+    def launch(*flags, folder=ROOT, **variables):
         home = tmp_path_factory.mktemp("app")
         with (log := home / "output.log").open("w") as output:
             environment = os.environ | {"TEXTLAB_HOME": str(home), "GRADIO_TEMP_DIR": str(home / "gradio")}
+            environment |= {"TMPDIR": str(tmp_path_factory.mktemp("temporary"))} | variables
             environment.pop("GLOG_v", None)
             process = subprocess.Popen(
-                [sys.executable, "app.py", *flags], cwd=ROOT, env=environment, stdout=output, stderr=output
+                [sys.executable, "app.py", *flags], cwd=folder, env=environment, stdout=output, stderr=output
             )
         started.append(process)
         until(lambda: "running at" in log.read_text() or process.poll() is not None)

@@ -1,7 +1,6 @@
 """The views that say why, in Chromium."""
 
 import re
-import zipfile
 
 import numpy as np
 import pytest
@@ -144,17 +143,11 @@ def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
     tab.get_by_role("button", name="Predict").click()
     expect(tab.locator(".block.verdicts").get_by_role("row", name="strong")).to_contain_text("weather")
 
-    unfold(tab, "Rename, repeat, download or delete")
+    unfold(tab, "Rename, repeat or delete")
     choose(tab, "Run to change", "weak")
     tab.get_by_label("New name").fill("<i>first</i> try")
     tab.get_by_role("button", name="Rename", exact=True).click()
     expect(tab.locator(".block.runs")).to_contain_text("<i>first</i> try")
-    tab.get_by_role("button", name="Download the model").click()
-    with page.expect_download() as started:
-        tab.locator("a[download='weak.zip']").click()
-    zipfile.ZipFile(started.value.path()).extractall(tmp_path)
-    assert trainers.load(tmp_path / "weak").labels == ["fruit", "tool", "weather"]
-    assert not (tmp_path / "weak" / "events.jsonl").exists()
 
     original = trainers.load(app.home / "runs" / "weak").card.members
     tab.get_by_role("button", name="Repeat with these settings").click()

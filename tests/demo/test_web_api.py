@@ -1,4 +1,7 @@
 import random
+import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,6 +10,7 @@ from gradio_client.exceptions import AppError
 
 import trainers
 from demo.visitors import strangers_can_come
+from tests.demo.conftest import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +25,8 @@ def test_each_endpoint_gives_a_label_value(client):
         "/textcnn",
         "/multitask",
         "/explain",
+        "/predict",
+        "/batch",
     }
     for name, text in [("sentiment", "A lovely film"), ("surname", "Nakamura"), ("textcnn", "i love you")]:
         value, (expected,) = client.predict(text, api_name=f"/{name}"), trainers.load(name).predict(text)
@@ -29,6 +35,25 @@ def test_each_endpoint_gives_a_label_value(client):
             expected.probabilities
         )
     assert client.predict("A lovely film", api_name="/multitask")["SST-2"]["label"] == "Positive"
+
+
+def test_a_batch_answers_in_order_as_single_calls_do(client):
+    names = ["Nakamura", "", "Kowalski"]
+    singles = [client.predict(name, "surname", api_name="/predict")["label"] for name in names]
+    assert [value["label"] for value in client.predict(names, "surname", api_name="/batch")] == singles
+    assert singles == ["Japanese", None, "Polish"] and client.predict([], api_name="/batch") == []
+
+
+def test_the_manuals_examples_run(app):
+    manual = (ROOT / "docs" / "api.md").read_text().replace("http://127.0.0.1:7860/", app.url)
+    for language, command in (("python", [sys.executable, "-c"]), ("sh", ["sh", "-c"])):
+        (example,) = [
+            code for code in re.findall(f"```{language}\n(.*?)```", manual, re.DOTALL) if app.url in code
+        ]
+        assert (
+            "Positive"
+            in subprocess.run([*command, example], capture_output=True, text=True, check=True).stdout
+        )
 
 
 def test_explain(client):

@@ -18,6 +18,10 @@ class Encoded:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __add__(self, other: "Encoded") -> "Encoded":
+        lengths = np.concatenate([self.lengths, other.lengths])
+        return Encoded(np.concatenate([self.ids, other.ids]), offsets_of(lengths))
+
     @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)

@@ -14,6 +14,7 @@ from trainers.data.tables import Notice
 class Examples:
     texts: list[str]
     labels: np.ndarray  # indices into the task's label names
+    doubts: np.ndarray | None = None  # the chance that each label is wrong, where the source tells
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, int]]) -> "Examples":
@@ -24,11 +25,14 @@ class Examples:
         return len(self.texts)
 
     def __add__(self, other: "Examples") -> "Examples":
-        return Examples(self.texts + other.texts, np.concatenate([self.labels, other.labels]))
+        doubts = [np.zeros(len(part)) if part.doubts is None else part.doubts for part in (self, other)]
+        labels = np.concatenate([self.labels, other.labels])
+        return Examples(self.texts + other.texts, labels, np.concatenate(doubts))
 
     def where(self, mask: Sequence[bool] | np.ndarray) -> "Examples":
         rows = np.flatnonzero(mask)
-        return Examples([self.texts[row] for row in rows], self.labels[rows])
+        doubts = None if self.doubts is None else self.doubts[rows]
+        return Examples([self.texts[row] for row in rows], self.labels[rows], doubts)
 
 
 NO_EXAMPLES = Examples.of([])

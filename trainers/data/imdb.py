@@ -16,7 +16,10 @@ POLARITY = ["Negative", "Positive"]
 def load_imdb(validation_percent: int, progress: Progress) -> Task:
     """Validation reviews are of other films than the training reviews, as the test reviews are."""
     stored = _read(progress)
-    train, test = (Examples(unpack(stored[split]), stored[f"{split}_labels"]) for split in ("train", "test"))
+    # 1 or 10 stars leave no doubt; 4 or 7 are a third of the way to the other side.
+    doubts = 0.5 - np.abs(stored["train_stars"] - 5.5) / 9
+    train = Examples(unpack(stored["train"]), stored["train_labels"], doubts)
+    test = Examples(unpack(stored["test"]), stored["test_labels"])
     held_out = stored["film_percentiles"] < validation_percent
     return Task("IMDB", POLARITY, train.where(~held_out), train.where(held_out), test)
 
@@ -52,7 +55,8 @@ def _read(progress: Progress) -> Arrays:
             "unsup": pack([files[name] for name in names("train/unsup")]),
             "train_labels": np.array(["/pos/" in name for name in train], np.int32),
             "test_labels": np.array(["/pos/" in name for name in test], np.int32),
+            "train_stars": np.array([int(name.removesuffix(".txt").rpartition("_")[2]) for name in train]),
             "film_percentiles": np.array([film_percentile(name) for name in train]),
         }
 
-    return cached("imdb", [fingerprint(path)], parse)
+    return cached("reviews", [fingerprint(path)], parse)

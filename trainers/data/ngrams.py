@@ -4,17 +4,16 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from trainers.data.batches import Bags
-from trainers.data.cache import Arrays
 from trainers.data.ragged import offsets_of, pieces
 from trainers.data.tokenizers import TokenizedTexts
 
-Weighting = Literal["tf-idf", "naive-bayes"]
+Weighting = Literal["naive-bayes", "tf-idf", "counts"]  # a stored table has its number in this list
 
 _EDGE = 0x9E3779B9  # stands before and after each text or word, so that n-grams know where they are
 _MIX = np.uint32(0x85EBCA6B)
@@ -33,7 +32,7 @@ class Hashing:
 
     def counts(self, texts: TokenizedTexts) -> Iterator[csr_array]:
         """How often each bucket occurs in each text, a few hundred texts at a time."""
-        codes = np.array([zlib.crc32(word.encode(errors="replace")) for word in texts.words], np.uint32)
+        codes = _codes(texts.words)
         if self.character_order:  # within words, so each distinct word is worked through once
             letters = TokenizedTexts.of(texts.words)
             points = np.array([ord(letter) for letter in letters.words], np.uint32)[letters.tokens]
@@ -50,19 +49,29 @@ class Hashing:
                 counts += self._tally(spelled.tokens, spelled.offsets)
             yield counts
 
-    def _hash(
-        self, symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The bucket of every run of symbols within a row, and the offsets of the rows."""
+    def grid(self, texts: TokenizedTexts) -> tuple[np.ndarray, ...]:
+        """`_grid` for the texts' words."""
+        return self._grid(_codes(texts.words)[texts.tokens], texts.offsets, self.word_order)
+
+    def _grid(self, symbols: np.ndarray, offsets: np.ndarray, longest: int) -> tuple[np.ndarray, ...]:
+        """With an edge at both ends of each row: the buckets [places, longest] of the runs that start at each
+        place, the symbols left in the row from there, and the offsets of the rows."""
         symbols = np.insert(symbols, np.sort(np.concatenate([offsets[:-1], offsets[1:]])), _EDGE)
         offsets = offsets + 2 * np.arange(len(offsets))
-        room = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(symbols))  # symbols left in the row
+        room = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(symbols))
         buckets = np.zeros((len(symbols), longest), np.int32)
         hashes = np.zeros(len(symbols), np.uint32)
         for n in range(min(longest, len(symbols))):
             hashes = (hashes[: len(symbols) - n] ^ symbols[n:]) * _MIX
             hashes ^= hashes >> 15
             buckets[: len(hashes), n] = (hashes * _MIX) >> (32 - self.bits)
+        return buckets, room, offsets
+
+    def _hash(
+        self, symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The bucket of every run of symbols within a row, and the offsets of the rows."""
+        buckets, room, offsets = self._grid(symbols, offsets, longest)
         fits = np.arange(shortest, longest + 1) <= room[:, None]
         counts = np.clip(room - shortest + 1, 0, fits.shape[1])
         return buckets[:, shortest - 1 :][fits], offsets_of(counts)[offsets]
@@ -82,15 +91,21 @@ class NgramTable:
     hashing: Hashing
     kept: np.ndarray  # one bit for each bucket
     scales: np.ndarray  # [rows], float16
-    counted: bool  # whether a repeated n-gram counts for more than a single one
+    weighting: Weighting
 
     @classmethod
-    def from_arrays(cls, words: list[str], arrays: Arrays) -> "NgramTable":
-        *hashing, counted = arrays["hashing"].tolist()
-        return cls(words, Hashing(*hashing), arrays["kept"], arrays["scales"], bool(counted))
+    def from_arrays(cls, words: list[str], arrays: dict[str, np.ndarray]) -> "NgramTable":
+        *hashing, weighting = arrays["hashing"].tolist()
+        table = cls(
+            words, Hashing(*hashing), arrays["kept"], arrays["scales"], get_args(Weighting)[weighting]
+        )
+        if not all(0 <= number <= most for number, most in zip(hashing, (6, 6, 24), strict=True)):
+            raise ValueError("no table is hashed like this")
+        return table
 
-    def arrays(self) -> Arrays:
-        hashing = [self.hashing.word_order, self.hashing.character_order, self.hashing.bits, self.counted]
+    def arrays(self) -> dict[str, np.ndarray]:
+        hashing = [self.hashing.word_order, self.hashing.character_order, self.hashing.bits]
+        hashing.append(get_args(Weighting).index(self.weighting))
         return {"hashing": np.array(hashing, np.int32), "kept": self.kept, "scales": self.scales}
 
     @property
@@ -104,28 +119,30 @@ class NgramTable:
         return self.weigh(self.hashing.counts(texts))
 
     def weigh(self, chunks: Iterator[csr_array]) -> Bags:
-        """Scale the counts, then give each text's words, and its characters, unit length."""
+        """Unless counts stay plain: scale them, then give a text's words, and its letters, unit length."""
         ids, weights, lengths = [], [], []
         for counts in chunks:
             texts = counts.shape[0]
-            rows = self._rows[counts.indices]
+            rows = self.rows[counts.indices]
             known = np.flatnonzero(rows)
             ends = np.searchsorted(known, counts.indptr)
             rows = rows[known]
             values = self._scales[rows]
-            if self.counted:
+            if self.weighting == "tf-idf":
                 values *= 1 + np.log(counts.data[known])
             group = np.repeat(2 * np.arange(texts), np.diff(ends))
             if self.hashing.character_order:
                 group += counts.indices[known] >> self.hashing.bits
             norms = np.sqrt(np.bincount(group, values * values, 2 * texts)).astype(np.float32)
             ids.append(rows)
-            weights.append(values / np.maximum(norms, 1e-6)[group])
+            plain = self.weighting == "counts"
+            weights.append(counts.data[known] if plain else values / np.maximum(norms, 1e-6)[group])
             lengths.append(np.diff(ends))
         return Bags(np.concatenate(ids), offsets_of(np.concatenate(lengths)), np.concatenate(weights))
 
     @cached_property
-    def _rows(self) -> np.ndarray:
+    def rows(self) -> np.ndarray:
+        """Each bucket's row."""
         rows = np.zeros(self.hashing.buckets, np.int32)
         rows[np.unpackbits(self.kept).view(bool)] = np.arange(1, self.size, dtype=np.int32)
         return rows
@@ -143,6 +160,10 @@ class NgramTable:
         if self.hashing.character_order < _PIECE:
             return frozenset()
         return frozenset(piece for word in self.words for piece in _pieces_of(word))
+
+
+def _codes(words: list[str]) -> np.ndarray:
+    return np.array([zlib.crc32(word.encode(errors="replace")) for word in words], np.uint32)
 
 
 def _pieces_of(word: str) -> list[str]:
@@ -176,7 +197,7 @@ def build_table(
         scales = _class_contrast(chunks, frequency, len(kept), labels)
     words = [word for word, count in zip(texts.words, texts.word_counts(), strict=True) if count >= min_count]
     scales = np.concatenate([[0], scales]).astype(np.float16)
-    table = NgramTable(words or texts.words, hashing, np.packbits(mask), scales, weighting == "tf-idf")
+    table = NgramTable(words or texts.words, hashing, np.packbits(mask), scales, weighting)
     return table, table.weigh(chunks.pop(0) for _ in range(len(chunks)))
 
 
@@ -194,19 +215,3 @@ def _class_contrast(chunks: list[csr_array], row_of: np.ndarray, rows: int, labe
         start += counts.shape[0]
     by_class = seen.reshape(len(present), -1)[:, 1:]
     return np.log(by_class / by_class.sum(1, keepdims=True, dtype=np.float64).astype(np.float32)).std(0)
-
-
-def class_sums(bags: Bags, labels: np.ndarray, rows: int, classes: int) -> np.ndarray:
-    """Each n-gram's total weight in each class, [rows, classes]."""
-    texts = csr_array((bags.weights, bags.ids, bags.offsets), shape=(len(bags), rows))
-    members = csr_array(
-        (np.ones(len(bags), np.float32), (np.arange(len(bags)), labels)), (len(bags), classes)
-    )
-    return (texts.T @ members).toarray(order="C")
-
-
-def naive_bayes_weights(bags: Bags, labels: np.ndarray, rows: int, classes: int) -> np.ndarray:
-    """Multinomial naive Bayes as a linear model's table. Two classes have one column: second less first."""
-    sums = class_sums(bags, labels, rows, classes) + 0.3
-    logs = np.log(sums / sums.sum(0))
-    return np.diff(logs) if classes == 2 else logs - logs.mean(1, keepdims=True)

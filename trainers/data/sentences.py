@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,9 @@ def load_sst(binary: bool, phrases: bool, progress: Progress, avoid: Collection[
 
     def examples(graded: list[tuple[str, int]]) -> Examples:
         if binary:
-            return Examples.of((text, int(grade > 2)) for text, grade in graded if grade != 2)
+            graded = [(text, grade) for text, grade in graded if grade != 2]
+            doubts = np.array([0.5 - abs(grade - 2) / 4 for _, grade in graded])
+            return replace(Examples.of((text, int(grade > 2)) for text, grade in graded), doubts=doubts)
         return Examples.of(graded)
 
     train, validation, test = (

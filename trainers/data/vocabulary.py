@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from trainers.data.batches import Encoded
-from trainers.data.cache import Arrays
 from trainers.data.tokenizers import TokenizedTexts
 
 PADDING, UNKNOWN = 0, 1
@@ -43,6 +42,6 @@ class Vocabulary:
         ids = np.array([self.ids.get(word, UNKNOWN) for word in texts.words], np.int32)
         return Encoded(ids[texts.tokens], texts.offsets)
 
-    def arrays(self) -> Arrays:
+    def arrays(self) -> dict[str, np.ndarray]:
         """What there is to store besides the words."""
         return {}

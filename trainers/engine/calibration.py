@@ -3,6 +3,8 @@
 With one member this is temperature scaling (Guo et al. 2017).
 """
 
+from typing import Any
+
 import numpy as np
 
 from trainers.engine.metrics import Record, log_softmax
@@ -17,9 +19,15 @@ class Blend(Record):
     offsets: list[float]  # for each class
 
     def logits(self, members: dict[str, np.ndarray], lengths: np.ndarray) -> np.ndarray:
-        shares = _short_and_long(lengths)
-        mixed = sum((shares @ weights)[:, None] * members[name] for name, weights in self.weights.items())
-        return mixed + np.array(self.offsets)
+        return self.mix(members, lengths[:, None])
+
+    def mix(self, members: dict[str, Any], lengths: Any) -> Any:
+        """`lengths` is a column. This is plain arithmetic, so that an export can trace it."""
+        short = _shortness(lengths)
+        mixed: Any = self.offsets
+        for name, (on_short, on_long) in self.weights.items():
+            mixed = members[name] * (short * (on_short - on_long) + on_long) + mixed
+        return mixed
 
 
 def fit_blend(
@@ -31,7 +39,8 @@ def fit_blend(
 ) -> Blend:
     """Minimize the log loss by Newton's method. It is convex, and has one or two weights for each member."""
     kept = slice(None, None, 1 + len(actual) * len(offsets) // _MOST_VALUES)
-    shares = _short_and_long(lengths[kept]).T if by_length else np.ones((1, len(actual[kept])))
+    short = _shortness(lengths[kept])
+    shares = [short, 1 - short] if by_length else [np.ones(len(short))]
     features = np.stack([share[:, None] * logits[kept] for logits in members.values() for share in shares])
     features -= features.mean(2, keepdims=True)  # [weights, N, C]
     examples, classes = features.shape[1:]
@@ -65,6 +74,5 @@ def fit_blend(
     return Blend(weights=dict(zip(members, pairs.tolist(), strict=True)), offsets=offsets.tolist())
 
 
-def _short_and_long(lengths: np.ndarray) -> np.ndarray:
-    short = 1 / (1 + (lengths / MIDDLING_LENGTH) ** 2)
-    return np.column_stack([short, 1 - short])
+def _shortness(lengths: Any) -> Any:
+    return MIDDLING_LENGTH**2 / (lengths * lengths + MIDDLING_LENGTH**2)

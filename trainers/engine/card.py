@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from trainers.data.tokenizers import TokenizerName
 from trainers.engine.calibration import Blend
 from trainers.engine.metrics import Record, Scores
@@ -58,9 +60,9 @@ class Card(Record):
     recipe: str
     settings: dict[str, Any]
     tokenizer: TokenizerName
-    max_tokens: int
-    members: list[MemberCard] = []  # noqa: RUF012 (pydantic copies defaults)
-    tasks: list[TaskCard]
+    max_tokens: int = Field(ge=1, le=10_000)
+    members: list[MemberCard] = Field([], max_length=16)
+    tasks: list[TaskCard] = Field(min_length=1, max_length=8)
     finished: bool
     seconds: float
     data: str

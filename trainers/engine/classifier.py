@@ -14,6 +14,7 @@ from trainers.engine.card import Card, TaskCard
 from trainers.engine.inference import logits_of
 from trainers.engine.metrics import log_softmax
 from trainers.engine.model_folder import StoredMember, damaged, load_members, read_card
+from trainers.engine.twin import twin_for
 from trainers.errors import UserError
 from trainers.nets.runtime import on_network_thread
 
@@ -56,7 +57,7 @@ class Classifier:
             if read_card(folder) != card:  # a trainer has just published a better one
                 return cls.load(folder)
             raise
-        except (KeyError, ValueError, TypeError) as error:
+        except (LookupError, ValueError, TypeError) as error:
             raise damaged(folder, "its weights do not fit its description") from error
 
     @property
@@ -105,10 +106,11 @@ class Classifier:
         card = self.task(task)
         if not len(texts):
             return np.zeros((0, len(card.labels)))
-        logits = {
-            name: logits_of(self.networks[name], self.encoders[name].encode(texts), head, progress, "Scoring")
-            for name, head in card.heads.items()
-        }
+        logits = {}
+        for name, head in card.heads.items():
+            network, encoded = self.networks[name], self.encoders[name].encode(texts)
+            with twin_for(network, len(texts.tokens)) as twin:
+                logits[name] = logits_of(network, encoded, head, progress, twin)
         return log_softmax(card.blend.logits(logits, texts.lengths))
 
     def knows(self, word: str) -> bool:
@@ -133,6 +135,9 @@ class Classifier:
 
 @on_network_thread
 def _build(member: StoredMember) -> "Network":
-    network = member.options.build(member.sizes, np.random.default_rng(0))
+    if member.sizes.inputs != member.encoder.size:
+        raise ValueError("the vocabulary does not fit the network")
+    stored = sum(values.size for values in member.weights.values())
+    network = member.options.build(member.sizes, np.random.default_rng(0), stored)
     network.load(member.weights)
     return network

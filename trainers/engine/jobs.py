@@ -1,14 +1,32 @@
 """Training happens in a child process, so that a crash leaves the page up and the memory goes back."""
 
-import os
 import subprocess
-import sys
+import time
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
+from math import inf
 from threading import Condition, Thread
 
+import psutil
+
+from trainers.engine.processes import start_module
 from trainers.engine.run import VANISHED, Run
 from trainers.errors import UserError
+from trainers.phrasing import duration, megabytes
+from trainers.storage import bytes_in
+
+GRACE_SECONDS = 10  # for a trainer that is out of time to save what it has
+_SMALLER = "Choose a smaller network or batch."
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What one run may use."""
+
+    seconds: float = inf  # over all its starts
+    memory_bytes: float = inf
+    model_bytes: float = inf
+    disk_bytes: float = inf
 
 
 def enqueue(run: Run) -> None:
@@ -24,17 +42,17 @@ def enqueue(run: Run) -> None:
 class Job:
     """One trainer process. It watches its standard input, and so ends when we do, however we end."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        search_path = [str(Path(__file__).resolve().parents[2]), os.environ.get("PYTHONPATH", "")]
+    def __init__(self, run: Run, allowance: Allowance = Allowance()) -> None:
+        self.run, self.allowance = run, allowance
         with (run.folder / "trainer.log").open("ab") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "trainers.worker", str(run.folder)],
-                stdin=subprocess.PIPE,
+            # In a session of its own: Ctrl-C reaches us, and we ask it to stop in good order.
+            self.process = start_module(
+                "trainers.worker",
+                str(run.folder),
+                str(allowance.model_bytes),
                 stdout=log,
                 stderr=log,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search_path))},
-                start_new_session=True,  # Ctrl-C reaches us, and we ask it to stop in good order
+                start_new_session=True,
             )
 
     def wait(self, seconds: float | None = None) -> bool:
@@ -48,6 +66,33 @@ class Job:
             self.run.report("failed", VANISHED)
         return True
 
+    def supervise(self) -> None:
+        """Wait for the trainer, and end it if it goes past its allowance."""
+        run, allowed = self.run, self.allowance
+        deadline, excess = time.monotonic() + allowed.seconds - run.status().seconds, ""
+        while not self.wait(0.2):
+            if time.monotonic() > deadline:
+                excess = f"It reached the time limit of {duration(allowed.seconds)}."
+                run.stop_request.touch()
+                if time.monotonic() < deadline + GRACE_SECONDS:
+                    continue
+            elif self._memory() > allowed.memory_bytes:
+                excess = f"It went past the memory limit of {megabytes(allowed.memory_bytes)}. {_SMALLER}"
+            elif bytes_in(run.folder) > allowed.disk_bytes:
+                excess = f"It went past the disk limit of {megabytes(allowed.disk_bytes)}. {_SMALLER}"
+            else:
+                continue
+            self.process.kill()
+        if excess and run.status().state != "finished":
+            spent = allowed.seconds if time.monotonic() > deadline else 0
+            run.report("stopped", excess, seconds=max(spent, run.status().seconds))
+
+    def _memory(self) -> int:
+        with suppress(psutil.Error):
+            trainer = psutil.Process(self.process.pid)
+            return sum(process.memory_info().rss for process in [trainer, *trainer.children()])
+        return 0
+
     def close(self) -> None:
         if self.process.stdin:
             self.process.stdin.close()
@@ -56,13 +101,19 @@ class Job:
 class Jobs:
     """Runs waiting their turn: one trains at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, allowance: Allowance = Allowance()) -> None:
+        self.allowance = allowance
         self._waiting: list[Run] = []
         self._current: Job | None = None
         self._changed = Condition()
         Thread(target=self._serve, name="jobs", daemon=True).start()
 
+    def __len__(self) -> int:
+        return len(self._waiting) + (self._current is not None)
+
     def submit(self, run: Run) -> None:
+        if run.status().seconds >= self.allowance.seconds:
+            raise UserError(f"That run has used up its {duration(self.allowance.seconds)} of training.")
         with self._changed:
             enqueue(run)
             self._waiting.append(run)
@@ -87,10 +138,10 @@ class Jobs:
                 self._changed.wait_for(lambda: self._waiting)
                 run = self._waiting.pop(0)
                 try:
-                    job = self._current = Job(run)
+                    job = self._current = Job(run, self.allowance)
                 except OSError as error:
                     with suppress(OSError):
                         run.report("failed", f"The trainer could not start: {error.strerror}.")
                     continue
             with suppress(OSError):
-                job.wait()
+                job.supervise()

@@ -1,7 +1,7 @@
 """What the loop trains on: one task's examples, encoded for one network."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,16 @@ from trainers.data.batches import Bags, Encoded, balanced_draws, length_buckets
 from trainers.data.vocabulary import UNKNOWN
 from trainers.engine.inference import logits_of
 from trainers.engine.training import Training
+from trainers.engine.twin import Twin
 
 if TYPE_CHECKING:
     from trainers.nets.network import Network
 
-Batch = tuple[tuple[np.ndarray, ...], np.ndarray]  # the network's inputs, and the right answers
+
+class Batch(NamedTuple):
+    inputs: tuple[np.ndarray, ...]
+    labels: np.ndarray
+    doubts: np.ndarray | float = 0.0  # the share of each target that goes to the other classes
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Lesson:
     labels: np.ndarray
     validation: Encoded
     validation_labels: np.ndarray
+    doubts: np.ndarray | None = None
     weight: float = 1.0  # of this task's loss
     largest_batch: int = 1 << 30
 
@@ -48,11 +54,15 @@ class Lesson:
                 inputs[1][:] *= ~hidden / np.float32(1 - training.word_dropout)
             else:
                 inputs[0][hidden] = UNKNOWN
-        return inputs, self.labels[rows]
+        return Batch(
+            inputs,
+            self.labels[rows],
+            0.0 if self.doubts is None else training.soft_labels * self.doubts[rows],
+        )
 
-    def validate(self, network: "Network") -> tuple[np.ndarray, np.ndarray]:
+    def validate(self, network: "Network", twin: Twin | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Logits and right answers."""
-        return logits_of(network, self.validation, self.head), self.validation_labels
+        return logits_of(network, self.validation, self.head, twin=twin), self.validation_labels
 
 
 @dataclass(frozen=True)
@@ -69,9 +79,9 @@ class NextWordLesson(Lesson):
     def batch(self, rows: np.ndarray, training: Training, rng: np.random.Generator) -> Batch:
         return self._guesses(self.train, rows, training.crop_tokens, rng)
 
-    def validate(self, network: "Network") -> tuple[np.ndarray, np.ndarray]:
+    def validate(self, network: "Network", twin: Twin | None = None) -> tuple[np.ndarray, np.ndarray]:
         rows = np.arange(min(len(self.validation), 64))
-        inputs, answers = self._guesses(self.validation, rows, 128, np.random.default_rng(0))
+        inputs, answers, _ = self._guesses(self.validation, rows, 128, np.random.default_rng(0))
         return network.answer(inputs, self.head), answers
 
     def _guesses(self, texts: Encoded, rows: np.ndarray, crop: int, rng: np.random.Generator) -> Batch:
@@ -82,4 +92,4 @@ class NextWordLesson(Lesson):
         )
         following = ids[text, np.minimum(steps + 1, last)]
         preceding = ids[text, np.maximum(last - steps - 1, 0)]
-        return (ids, lengths, steps), self.labels[np.concatenate([following, preceding]).ravel()]
+        return Batch((ids, lengths, steps), self.labels[np.concatenate([following, preceding]).ravel()])

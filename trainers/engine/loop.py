@@ -3,21 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
-import mindspore as ms
 import numpy as np
-from mindspore import Tensor, ops
 
 from trainers.data.cache import Arrays
 from trainers.engine.card import Point
-from trainers.engine.lessons import Lesson
+from trainers.engine.gradients import Gradients
+from trainers.engine.lessons import Batch, Lesson
 from trainers.engine.metrics import cross_entropy
 from trainers.engine.optimizers import Optimizer, learning_rate
 from trainers.engine.training import Training
+from trainers.engine.twin import Twin, twin_for
 from trainers.errors import UserError
 from trainers.nets.network import Network
 
 LARGEST_WEIGHT = float(np.finfo(np.float16).max)  # models are stored in half precision
-_softmax_cross_entropy = ops.SoftmaxCrossEntropyWithLogits()
 
 
 @dataclass
@@ -58,15 +57,19 @@ class Loop:
         )
         self.optimizer = Optimizer(training)
         self.position = Position()
+        self.twin: Twin | None = None
         self.best: Snapshot | None = None
         self.latest: Snapshot | None = None
-        self.trainable = [network.trainable(lesson.head) for lesson in lessons]
-        self.gradient_functions = [
-            ms.value_and_grad(self._loss, None, list(weights.values())) for weights in self.trainable
-        ]
+        self.gradients = [Gradients(network, lesson.head, training) for lesson in lessons]
 
     def run(self) -> Iterator[Point | None]:
         """Train, yielding after each step: a point for the curves, or None."""
+        tokens = sum(len(lesson.train.ids) for lesson in self.lessons) * self.training.epochs
+        with twin_for(self.network, tokens) as self.twin:
+            yield from self._epochs()
+        self.twin = None
+
+    def _epochs(self) -> Iterator[Point | None]:
         at, training = self.position, self.training
         while not at.finished:
             # Randomness is a function of the seed and the position, so a resumed run repeats it.
@@ -91,32 +94,28 @@ class Loop:
                     return
 
     def _step(self, number: int, rows: np.ndarray) -> float:
-        at, lesson = self.position, self.lessons[number]
-        rng = np.random.default_rng([*self.seed, 2, at.step])
-        if not self.network.training:
-            self.network.set_train(True)
-        self.network.draw_noise_from(rng)
-        # The batch is not an argument of `_loss`: MindSpore would format each argument as text.
-        self._lesson, self._batch = lesson, lesson.batch(rows, self.training, rng)
-        losses, gradients = self.gradient_functions[number]()
-        if not np.isfinite(loss := float(losses.asnumpy().sum())):
-            raise self._diverged()
-        rate = learning_rate(self.training, at.step, at.fraction)
-        self.optimizer.step(self.trainable[number], gradients, rate)
-        return loss
+        at, lesson, training, twin = self.position, self.lessons[number], self.training, self.twin
 
-    def _loss(self) -> Tensor:
-        """Terms that sum to the batch's mean loss."""
-        inputs, labels = self._batch
-        logits = self.network(*inputs, self._lesson.head)  # [B, C]
-        right = np.zeros(logits.shape, np.float32)
-        right[np.arange(len(right)), labels] = 1
-        if self.training.loss == "cross-entropy":
-            losses = _softmax_cross_entropy(logits, Tensor.from_numpy(right))[0]
-        else:  # each class against the rest, as a linear SVM is trained
-            losses = ops.square(ops.relu(logits * Tensor.from_numpy(1 - 2 * right) + 1.0))
-        share = self._lesson.weight / len(right)
-        return losses if share == 1 else losses * share
+        def part(half: int, chosen: np.ndarray) -> tuple[Batch, float, list[int]]:
+            seed = [*self.seed, 2 + half, at.step]
+            batch = lesson.batch(chosen, training, np.random.default_rng(seed))
+            return batch, lesson.weight * len(chosen) / len(rows), [*seed, 1]
+
+        weights = self.gradients[number].weights
+        if twin and len(rows) > 1:
+            twin.ask("learn", lesson.head, training, *part(1, rows[1::2]))
+            loss, gradients = self.gradients[number].of(*part(0, rows[::2]))
+            loss += twin.reply()
+            for name, gradient in zip(weights, gradients, strict=True):
+                gradient.asnumpy()[...] += twin.gradients[name]
+        else:
+            loss, gradients = self.gradients[number].of(*part(0, rows))
+        if not np.isfinite(loss):
+            raise self._diverged()
+        self.optimizer.step(weights, gradients, learning_rate(training, at.step, at.fraction))
+        if twin:
+            twin.catch_up()
+        return loss
 
     def _end_epoch(self) -> None:
         at, training = self.position, self.training
@@ -132,7 +131,9 @@ class Loop:
         ):
             raise self._diverged()
         results = {
-            lesson.task: lesson.validate(self.network) for lesson in self.lessons if len(lesson.validation)
+            lesson.task: lesson.validate(self.network, self.twin)
+            for lesson in self.lessons
+            if len(lesson.validation)
         }
         snapshot = Snapshot(weights, {task: logits for task, (logits, _) in results.items()})
         if not results:

@@ -9,7 +9,6 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from safetensors import SafetensorError
@@ -62,11 +61,13 @@ def write_card(folder: Path, card: Card) -> None:
             path.unlink()
 
 
-def zip_model(folder: Path, target: Path) -> None:
-    """The model alone: a run's events and its copy of the data stay behind."""
-    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
-        for name in [CARD, *sorted(data_files(read_card(folder)))]:
-            archive.write(folder / name, f"{target.stem}/{name}")
+def copy_without_data(folder: Path, target: Path) -> Card:
+    """Remarks quote rows, a toy's settings hold its sentences, and answers hold checksums of texts."""
+    card = read_card(folder)
+    tasks = [task.model_copy(update={"answers_file": None}) for task in card.tasks]
+    settings = {key: value for key, value in card.settings.items() if key != "sentences"}
+    bare = card.model_copy(update={"remarks": [], "settings": settings, "tasks": tasks})
+    return save_model(target, bare, load_members(folder, card))
 
 
 def data_files(card: Card) -> set[str]:
@@ -82,7 +83,7 @@ def read_card(folder: Path) -> Card:
         return Card.model_validate(fields)
     except (FileNotFoundError, NotADirectoryError):
         raise UserError(f"There is no model in {folder.name}: it has no {CARD}.") from None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(folder, f"{CARD} cannot be read") from error
 
 
@@ -90,6 +91,8 @@ def load_members(folder: Path, card: Card) -> list[StoredMember]:
     members = []
     for member in card.members:
         words = json.loads(_fetch(folder, member.files["words"]))
+        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+            raise damaged(folder, "its vocabulary is not a list of words")
         encoder: Encoder = Vocabulary(words)
         if isinstance(member.network, NgramOptions):
             encoder = NgramTable.from_arrays(words, fetch_arrays(folder, member.files["table"]))

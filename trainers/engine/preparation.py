@@ -9,8 +9,9 @@ import numpy as np
 from trainers.data import learned_vectors, tokenizers
 from trainers.data.batches import Encoded
 from trainers.data.cache import Arrays, cached, digest, pack, unpack
+from trainers.data.counted_weights import language_model_weights, naive_bayes_weights
 from trainers.data.dataset import Dataset, Examples, Task
-from trainers.data.ngrams import build_table, naive_bayes_weights
+from trainers.data.ngrams import build_table
 from trainers.data.progress import Progress
 from trainers.data.tokenizers import TOKENIZERS, TokenizedTexts
 from trainers.data.vector_files import read_glove, read_vectors
@@ -61,10 +62,11 @@ class Preparer:
                 trains[0], task.train.labels, orders, options.weighting, options.min_count, rows
             )
             encoded: list[Encoded] = [bags]
+            labels = task.train.labels
             if options.start == "naive-bayes":
-                start = {
-                    "bags.0.table": naive_bayes_weights(bags, task.train.labels, encoder.size, classes[0])
-                }
+                start = {"bags.0.table": naive_bayes_weights(bags, labels, encoder.size, classes[0])}
+            elif options.start == "language-model":
+                start = {"bags.0.table": language_model_weights(trains[0], labels, encoder, classes[0])}
         else:
             learned = isinstance(options, EmbeddingOptions) and options.vectors == "learned"
             extra = [self._tokenize(self.dataset.corpus())] if learned and self.dataset.corpus else []
@@ -82,6 +84,7 @@ class Preparer:
                 task.train.labels,
                 encoder.encode(self.tokens(task.validation)),
                 task.validation.labels,
+                task.train.doubts,
             )
             for head, ((number, task), train) in enumerate(zip(tasks.items(), encoded, strict=True))
         ]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from trainers.data.dataset import Examples
+from trainers.data.tokenizers import TokenizedTexts
 from trainers.engine.calibration import Blend, fit_blend
 from trainers.engine.card import Card, ScoredOn, TaskCard, Trial
 from trainers.engine.classifier import Classifier
@@ -17,6 +18,8 @@ from trainers.engine.metrics import log_softmax, score
 from trainers.engine.model_folder import StoredMember, save_model
 from trainers.engine.monitor import Monitor
 from trainers.engine.preparation import Preparer
+from trainers.errors import UserError
+from trainers.phrasing import megabytes
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class Trained(StoredMember):
 
 
 class Publisher:
-    def __init__(self, preparer: Preparer, monitor: Monitor) -> None:
-        self.preparer, self.monitor = preparer, monitor
+    def __init__(self, preparer: Preparer, monitor: Monitor, most_bytes: float) -> None:
+        self.preparer, self.monitor, self.most_bytes = preparer, monitor, most_bytes
         self.recipe, self.dataset, self.run = preparer.recipe, preparer.dataset, monitor.run
         self.validation = [task.validation for task in self.dataset.tasks]  # what members' logits are on
         self.trials: list[Trial] = []
@@ -77,9 +80,14 @@ class Publisher:
         ]
 
     def test(self, card: TaskCard, members: list[Trained]) -> tuple[np.ndarray, Examples, ScoredOn]:
-        """The probabilities on a task's test split, from the weights as they will be stored."""
+        """The probabilities on a task's test split."""
         task = next(task for task in self.dataset.tasks if task.name == card.name)
-        examples, scored_on = (task.test, "test") if len(task.test) else (task.train, "training")
+        examples = task.test if len(task.test) else task.train
+        probabilities = self.probabilities(card, members, self.preparer.tokens(examples))
+        return probabilities, examples, "test" if len(task.test) else "training"
+
+    def probabilities(self, card: TaskCard, members: list[Trained], texts: TokenizedTexts) -> np.ndarray:
+        """From the weights as they will be stored."""
         stored = [
             replace(
                 member, weights={name: values.astype(np.float16) for name, values in member.weights.items()}
@@ -88,10 +96,7 @@ class Publisher:
             if member.name in card.heads
         ]
         classifier = Classifier(self._card([card], finished=False), list(stored))
-        log_probabilities = classifier.log_probabilities(
-            self.preparer.tokens(examples), None, self.monitor.progress
-        )
-        return np.exp(log_probabilities), examples, scored_on  # type: ignore[return-value]
+        return np.exp(classifier.log_probabilities(texts, None, self.monitor.progress))
 
     def scored(
         self, card: TaskCard, probabilities: np.ndarray, examples: Examples, scored_on: ScoredOn
@@ -112,7 +117,15 @@ class Publisher:
         folder: Path | None = None,
     ) -> None:
         used = [member for member in members if any(member.name in task.heads for task in tasks)]
+        if sum(2 * values.size for member in used for values in member.weights.values()) > self.most_bytes:
+            raise self.too_large()
         save_model(folder or self.run.folder, self._card(tasks, finished), list(used))
+
+    def too_large(self) -> UserError:
+        return UserError(
+            f"The model would be larger than {megabytes(self.most_bytes)}, which is the limit here. "
+            "Choose a smaller vocabulary or network."
+        )
 
     def _card(self, tasks: list[TaskCard], finished: bool) -> Card:
         return Card(

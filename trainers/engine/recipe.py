@@ -22,6 +22,7 @@ from trainers.nets.options import EmbeddingOptions
 from trainers.settings import Settings
 
 if TYPE_CHECKING:
+    from trainers.engine.publisher import Trained
     from trainers.engine.session import Session
 
 Location = tuple[str, ...]
@@ -107,11 +108,16 @@ class Recipe(Settings):
         return self.load_own(progress)
 
     def plan(self, session: "Session") -> None:
-        """Train each member, the quick partners first, and blend them."""
-        trained: list = []
-        for name, member in reversed(self.members.items()):
+        """Train the quick partners, then the main network, and blend them."""
+        (name, main), *_ = self.members.items()
+        partners = self.train_partners(session)
+        session.finish([*partners, session.train(name, main, session.prepare(main), alongside=partners)])
+
+    def train_partners(self, session: "Session") -> list["Trained"]:
+        trained: list[Trained] = []
+        for name, member in list(self.members.items())[:0:-1]:
             trained.append(session.train(name, member, session.prepare(member), alongside=list(trained)))
-        session.finish(trained)
+        return trained
 
     def expected_seconds(self, original: Self) -> float:
         """A rough time, scaled from the unchanged recipe by the length of training."""

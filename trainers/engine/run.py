@@ -60,8 +60,7 @@ class Run:
 
     @classmethod
     def create(cls, recipe: Recipe, folder: Path | None = None, parent: Path | None = None) -> "Run":
-        name = f"{recipe.name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
-        run = cls((folder or (parent or runs_folder()) / name).resolve())
+        run = cls((folder or new_folder(recipe.name, parent)).resolve())
         if run.folder.exists() and (not run.folder.is_dir() or any(run.folder.iterdir())):
             raise UserError(
                 f"{run.folder} is not empty. Choose a new folder, so that nothing is overwritten."
@@ -155,6 +154,10 @@ class Run:
 
 def runs_folder() -> Path:
     return home() / "runs"
+
+
+def new_folder(kind: str, parent: Path | None = None) -> Path:
+    return (parent or runs_folder()) / f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 def list_runs(parent: Path) -> list[tuple[Run, Spec]]:

@@ -9,6 +9,7 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from trainers.engine.recipe import Recipe
 from trainers.engine.run import Guess
 from trainers.engine.training import Member
 from trainers.errors import UserError
+from trainers.nets.options import TooLarge
 from trainers.nets.runtime import release_memory
 from trainers.storage import write_atomically
 
@@ -35,13 +37,13 @@ GUESSES = 8
 
 
 class Session:
-    def __init__(self, recipe: Recipe, monitor: Monitor) -> None:
+    def __init__(self, recipe: Recipe, monitor: Monitor, model_bytes: float = inf) -> None:
         self.recipe, self.monitor, self.run = recipe, monitor, monitor.run
         self.dataset = recipe.load(monitor.progress)
         if self.dataset.notices:
             write_table(self.run.folder / "notices.csv", ["line", "row", "why"], self.dataset.notices)
         self.preparer = Preparer(recipe, self.dataset, monitor.progress)
-        self.publisher = Publisher(self.preparer, monitor)
+        self.publisher = Publisher(self.preparer, monitor, model_bytes)
 
     def prepare(self, member: Member, tasks: dict[int, Task] | None = None) -> Prepared:
         release_memory()
@@ -53,14 +55,19 @@ class Session:
         member: Member,
         prepared: Prepared,
         alongside: list[Trained] | None = None,
-        deadline: float = float("inf"),
+        deadline: float = inf,
     ) -> Trained:
         """Train one network, until `deadline` at the latest.
 
         With `alongside`, its best weights so far are published, blended with those members, as it goes.
         """
         seed = [self.recipe.seed, int(digest([name])[:8], 16)]
-        network = prepared.options.build(prepared.sizes, np.random.default_rng(seed))
+        try:  # two bytes a weight, as they are stored
+            network = prepared.options.build(
+                prepared.sizes, np.random.default_rng(seed), self.publisher.most_bytes / 2
+            )
+        except TooLarge:
+            raise self.publisher.too_large() from None
         if prepared.vectors:
             network.start_from_vectors(**prepared.vectors)
         if prepared.start:

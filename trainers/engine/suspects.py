@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from trainers.data.ngrams import build_table, class_sums
+from trainers.data.counted_weights import class_sums
+from trainers.data.ngrams import build_table
 from trainers.data.tables import LabelledRows
 from trainers.data.tokenizers import TOKENIZERS
 from trainers.engine.budget import MOST_CHARACTERS

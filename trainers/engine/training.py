@@ -38,6 +38,15 @@ class Training(Settings):
     l2: float = Field(0.0, ge=0, le=1, description="L2 penalty on everything but biases.")
     clip_norm: float = Field(0.0, ge=0, le=1000, description="Largest gradient norm; 0 for no clipping.")
     word_dropout: float = Field(0.0, ge=0, le=0.9, description="Share of tokens hidden in training.")
+    soft_labels: float = Field(
+        0.0, ge=0, le=1, description="How far a lukewarm rating softens its label; 0 for not at all."
+    )
+    adversarial: float = Field(
+        0.0,
+        ge=0,
+        le=10,
+        description="Also train on word vectors pushed this far the wrong way; twice the time.",
+    )
     validate_every: int = Field(0, ge=0, le=1_000_000, description="Steps between validations; 0 for epochs.")
     keep: Literal["accuracy", "loss", "last"] = Field("accuracy", description="What picks the model kept.")
     keep_last: int = Field(0, ge=0, le=20, description="Also keep the models of this many last validations.")

@@ -11,6 +11,8 @@ from trainers.nets.steps import pool, side_by_side
 
 
 class BiLSTM(Network):
+    shares_work = True
+
     def __init__(self, options: BiLSTMOptions, sizes: Sizes, rng: np.random.Generator) -> None:
         super().__init__()
         hidden = options.hidden_size

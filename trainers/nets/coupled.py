@@ -51,7 +51,7 @@ class CoupledLayers(SteppedNetwork):
         self.heads = Heads(options.hidden_size, sizes.classes, options.dropout, rng)
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
-        batch, words = ids.shape[0], self.embedding(ids)
+        batch, words = len(ids), self.embedding(ids)
         drives = self.lstms[0].drives(words) + self.lstms[1].drives(words)
         weights = self.lstms[0].recurrent(batch) + self.lstms[1].recurrent(batch)
         states = scan(coupled_step, drives, weights, batch, self.training, cells=2, keep=task)

@@ -7,7 +7,7 @@ from trainers.nets.layers import PerTask, bias_add, matmul, parameter, uniform
 from trainers.nets.network import Network
 from trainers.nets.options import ElmanOptions, Sizes
 from trainers.nets.recurrence import state_before_last
-from trainers.nets.steps import take
+from trainers.nets.steps import pool, take
 
 
 class JoinedLinear(nn.Cell):
@@ -32,5 +32,5 @@ class Elman(Network):
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
         state = state_before_last(self.to_state.from_letters(ids.T), self.to_state.state_weight, lengths)
-        output, last_letters = self.to_output[task], ids[np.arange(len(ids)), lengths - 1]
-        return output.from_letters(last_letters) + matmul(state, output.state_weight)
+        output = self.to_output[task]
+        return pool(output.from_letters(ids.T), lengths, "final") + matmul(state, output.state_weight)

@@ -1,5 +1,7 @@
 """Small layers that every architecture shares. Weights and noise come from seeded NumPy generators."""
 
+from collections.abc import Callable
+
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
@@ -7,7 +9,7 @@ from trainers.data.vocabulary import FIRST_WORD
 from trainers.nets.options import EmbeddingOptions
 from trainers.nets.steps import take
 
-matmul = ops.MatMul()
+matmul, relu = ops.MatMul(), ops.ReLU()
 bias_add = ops.BiasAdd()  # eight times faster than adding with broadcasting
 
 
@@ -65,9 +67,11 @@ class Embedding(nn.Cell):
         table[:FIRST_WORD] = 0
         self.table = parameter(table, trainable=not options.freeze_vectors)
         self.dropout = Dropout(options.embedding_dropout)
+        self.meddle: Callable[[Tensor], Tensor] | None = None  # adversarial training's way in
 
     def construct(self, ids: np.ndarray) -> Tensor:
-        return self.dropout(take(self.table, ids.T))
+        rows = self.dropout(take(self.table, ids.T))
+        return self.meddle(rows) if self.meddle else rows
 
 
 class Heads(nn.Cell):

@@ -8,12 +8,16 @@ from mindspore import Parameter, Tensor, nn
 from trainers.data.cache import Arrays
 from trainers.data.vocabulary import FIRST_WORD
 from trainers.nets.layers import Dropout, Embedding, PerTask
+from trainers.nets.options import Options, Sizes
 
 
 class Network(nn.Cell):
     """`network(ids [B, T], lengths [B], task)` gives logits [B, C]. One task is multi-task with one head."""
 
     batch_tokens = 16_384  # in a batch that is only read, not trained on
+    shares_work = False  # whether half a batch takes half the time, so that a second core can help
+    options: Options  # what it was built from
+    sizes: Sizes
 
     def answer(self, inputs: tuple[np.ndarray, ...], task: int) -> np.ndarray:
         """Logits with dropout off."""
@@ -28,7 +32,7 @@ class Network(nn.Cell):
         for name, parameter in self.parameters_and_names():
             if weights[name].shape != parameter.shape:
                 raise ValueError(f"{name} has shape {weights[name].shape}, not {parameter.shape}")
-            parameter.set_data(Tensor(weights[name].astype(np.float32)))
+            parameter.asnumpy()[...] = weights[name]  # on a CPU, this is the parameter's own memory
 
     def trainable(self, task: int) -> dict[str, Parameter]:
         """What a step on `task` may move: the shared weights and its own."""
@@ -46,17 +50,21 @@ class Network(nn.Cell):
         }
 
     def start_from_vectors(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        for embedding in self._all(Embedding):
+        for embedding in self.embeddings:
             table = embedding.table.asnumpy().copy()
             table[rows] = vectors
             embedding.table.set_data(Tensor(table))
 
     def word_plane(self) -> list[tuple[float, float]] | None:
         """The word vectors, if they can be drawn on a plane as they are."""
-        for embedding in self._all(Embedding):
+        for embedding in self.embeddings:
             if embedding.table.shape[1] == 2 and embedding.table.shape[0] <= 100:
                 return embedding.table.asnumpy()[FIRST_WORD:].astype(float).round(3).tolist()
         return None
+
+    @cached_property
+    def embeddings(self) -> list[Embedding]:
+        return self._all(Embedding)
 
     def draw_noise_from(self, rng: np.random.Generator) -> None:
         for dropout in self._dropouts:

@@ -20,7 +20,7 @@ class LinearNgrams(Network):
 
     def __init__(self, options: NgramOptions, sizes: Sizes, rng: np.random.Generator) -> None:
         super().__init__()
-        self.bags = PerTask([Bag(sizes.inputs, 1 if count == 2 else count) for count in sizes.classes])
+        self.bags = PerTask([Bag(sizes.inputs, 1 if count == 2 else count, rng) for count in sizes.classes])
 
     def construct(self, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray, task: int) -> Tensor:
         return two_sided(self.bags[task](ids, weights, starts))
@@ -29,9 +29,9 @@ class LinearNgrams(Network):
 class Bag(nn.Cell):
     """The weighted sum of a table's rows, plus a bias."""
 
-    def __init__(self, rows: int, outputs: int) -> None:
+    def __init__(self, rows: int, outputs: int, rng: np.random.Generator) -> None:
         super().__init__()
-        self.table = parameter(np.zeros((rows, outputs), np.float32))
+        self.table = parameter(rng.uniform(0, 0, (rows, outputs)))
         # One class against the rest, most answers are no. A softmax is not affected by the shift.
         self.bias = parameter(np.full(outputs, -1.0 if outputs > 1 else 0.0))
 

@@ -1,7 +1,8 @@
 """Each architecture's settings. They stand apart so that forms and the CLI need not load MindSpore."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+from math import inf, prod
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -23,13 +24,40 @@ class Sizes(NamedTuple):
     classes: tuple[int, ...]  # for each task
 
 
+class TooLarge(ValueError):
+    """A network would have more weights than it may."""
+
+
+class _Metered:
+    """Networks draw their weights from this, so one that is too large fails before it takes the memory."""
+
+    def __init__(self, rng: "np.random.Generator", most: float) -> None:
+        self._rng, self._left = rng, most
+
+    def uniform(self, low: float, high: float, shape: tuple[int, ...]) -> "np.ndarray":
+        return self._rng.uniform(low, high, self._spent(shape))
+
+    def standard_normal(self, shape: tuple[int, ...], dtype: Any) -> "np.ndarray":
+        return self._rng.standard_normal(self._spent(shape), dtype)
+
+    def _spent(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        self._left -= prod(shape)
+        if self._left < 0:
+            raise TooLarge
+        return shape
+
+
 class Options(Settings):
     implementation: ClassVar[str]  # module and class within this package
 
-    def build(self, sizes: Sizes, rng: "np.random.Generator") -> "Network":
+    def build(self, sizes: Sizes, rng: "np.random.Generator", most_weights: float = inf) -> "Network":
         start()
         module, name = self.implementation.split(".")
-        return getattr(import_module(f"trainers.nets.{module}"), name)(self, sizes, rng)
+        network = getattr(import_module(f"trainers.nets.{module}"), name)(
+            self, sizes, _Metered(rng, most_weights)
+        )
+        network.options, network.sizes = self, sizes
+        return network
 
 
 class NgramOptions(Options):
@@ -38,7 +66,9 @@ class NgramOptions(Options):
     word_order: int = Field(2, ge=1, le=6, description="Longest run of tokens that is counted.")
     character_order: int = Field(0, ge=0, le=6, description="Longest run of a word's letters; 0 for none.")
     weighting: Weighting = Field("tf-idf", description="What makes an n-gram count for more.")
-    start: Literal["zero", "naive-bayes"] = Field("zero", description="The weights before training.")
+    start: Literal["zero", "naive-bayes", "language-model"] = Field(
+        "zero", description="The weights before training; language-model goes with weighting=counts."
+    )
     min_count: int = Field(1, ge=1, le=100, description="Texts that an n-gram must occur in.")
     max_weights: int = Field(
         8_000_000, ge=1000, le=64_000_000, description="Rarer n-grams are dropped to stay within this."

@@ -16,13 +16,14 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _THREAD = "mindspore"
+CORES = frozenset(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ())  # known on Linux
 _owner = ThreadPoolExecutor(1, _THREAD)
 
 
 @cache
 def start() -> None:
     os.environ.setdefault("GLOG_v", "3")  # errors only
-    os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import mindspore
@@ -30,18 +31,23 @@ def start() -> None:
     mindspore.set_device("CPU")
     # Its launch queues spin while they wait, which starves the kernels on a small machine.
     mindspore.runtime.launch_blocking()
-    mindspore.device_context.cpu.op_tuning.threads_num(usable_cores())
+    mindspore.device_context.cpu.op_tuning.threads_num(1)
+    # Its kernel threads spin too, and it always makes two. Spread over two cores beside one busy process,
+    # they ran 25 times slower. They start on this thread's core and stay there, and a second core is put to
+    # work by a second process (`engine.twin`), which also gains more from it.
+    if CORES and current_thread().name.startswith(_THREAD):
+        os.sched_setaffinity(0, [ctypes.CDLL(None).sched_getcpu()])
 
 
 def usable_cores() -> int:
     """A container sees all of its host's cores, but may use only its quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(CORES) or os.cpu_count() or 1
     with suppress(OSError, ValueError):
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, int(quota) // int(period))
     with suppress(KeyError, ValueError):
         cores = min(cores, int(os.environ["CPU_CORES"]))
-    return max(1, min(cores, 8))
+    return max(1, cores)
 
 
 def release_memory() -> None:

@@ -53,7 +53,7 @@ class SharedLayer(SteppedNetwork):
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
         words = self.embedding(ids)  # [T * B, D]
-        states = self.lstms[task](words, self.shared.aligned(words, lengths), ids.shape[0])
+        states = self.lstms[task](words, self.shared.aligned(words, lengths), len(ids))
         return self.heads(pool(states, lengths, self.pooling), task)
 
     def gate_openings(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:

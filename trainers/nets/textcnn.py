@@ -1,16 +1,18 @@
 """Convolutional neural networks for sentence classification (Kim 2014)."""
 
 import numpy as np
-from mindspore import Tensor, nn, ops
+from mindspore import Tensor, nn
 
 from trainers.nets.convolution import MaxConvolution
-from trainers.nets.layers import Embedding, Heads
+from trainers.nets.layers import Embedding, Heads, relu
 from trainers.nets.network import Network
 from trainers.nets.options import Sizes, TextCNNOptions
 from trainers.nets.steps import side_by_side
 
 
 class TextCNN(Network):
+    shares_work = True
+
     def __init__(self, options: TextCNNOptions, sizes: Sizes, rng: np.random.Generator) -> None:
         super().__init__()
         self.embedding = Embedding(sizes.inputs, options, rng)
@@ -26,4 +28,4 @@ class TextCNN(Network):
         words = self.embedding(ids)  # [T * B, D]
         best = [convolution(words, lengths) for convolution in self.convolutions]  # each [B, filters]
         # ReLU after the maximum equals the maximum of the ReLUs, and is cheaper.
-        return ops.relu(side_by_side(best))
+        return relu(side_by_side(best))

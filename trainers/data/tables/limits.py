@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from trainers.errors import UserError
+from trainers.phrasing import megabytes
 
 MOST_COLUMNS = 2_000
 
@@ -14,16 +15,19 @@ class Limits:
     file_bytes: int = 2_000_000_000
     unpacked_bytes: int = 4_000_000_000
     rows: int = 5_000_000
+    cells: int | None = None  # that a workbook's sheets may span; checking costs a second pass
     classes: int = 1_000
     text_characters: int = 100_000
 
     def check_file(self, name: str, size: int) -> None:
         if size > self.file_bytes:
-            raise UserError(f"{name} is {_size(size)}; the limit is {_size(self.file_bytes)}.")
+            raise UserError(f"{name} is {megabytes(size)}; the limit is {megabytes(self.file_bytes)}.")
 
     def check_unpacked(self, name: str, size: int) -> None:
         if size > self.unpacked_bytes:
-            raise UserError(f"{name} is {_size(size)} unpacked; the limit is {_size(self.unpacked_bytes)}.")
+            raise UserError(
+                f"{name} is {megabytes(size)} unpacked; the limit is {megabytes(self.unpacked_bytes)}."
+            )
 
     def too_many_rows(self, name: str) -> UserError:
         return UserError(f"{name} has more than {self.rows:,} rows, which is the limit.")
@@ -35,7 +39,3 @@ class Limits:
 def check_width(name: str, columns: int) -> None:
     if columns > MOST_COLUMNS:
         raise UserError(f"{name} has more than {MOST_COLUMNS:,} columns, which is the limit.")
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size:,} bytes"

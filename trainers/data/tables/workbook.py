@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from functools import partial
@@ -15,6 +16,10 @@ from .limits import Limits
 from .source import Source
 from .table import Notice, Row, Table
 
+_FILLED_CELL = re.compile(
+    rb"""[<:]c\s[^<>]{0,200}?\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})[^<>]{0,200}(?<!/)>"""
+)
+
 
 def read_workbook(source: Source, limits: Limits) -> Table:
     with source.open() as file:
@@ -22,6 +27,8 @@ def read_workbook(source: Source, limits: Limits) -> Table:
     try:
         with zipfile.ZipFile(content) as archive:
             limits.check_unpacked(source.name, sum(member.file_size for member in archive.infolist()))
+            if limits.cells and _cells_spanned(archive) > limits.cells:
+                raise _too_wide(source.name)
         content.seek(0)
         with CalamineWorkbook.from_filelike(content) as book:
             sheets = [
@@ -31,9 +38,7 @@ def read_workbook(source: Source, limits: Limits) -> Table:
             ]
     except (CalamineError, zipfile.BadZipFile) as error:
         if "Cell limit" in str(error):
-            raise UserError(
-                f"{source.name} spans too many cells. Delete any stray cells far from the table."
-            ) from None
+            raise _too_wide(source.name) from None
         raise UserError(
             f"{source.name} is damaged, has a password, or is not a workbook. Save it again as xlsx."
         ) from None
@@ -47,6 +52,22 @@ def read_workbook(source: Source, limits: Limits) -> Table:
         if sheet is not chosen
     ]
     return table_from_grid(source.name, partial(_records, chosen), limits, notices)
+
+
+def _cells_spanned(archive: zipfile.ZipFile) -> int:
+    """Calamine sets memory aside for every cell between a sheet's first and its farthest."""
+    total = 0
+    for name in archive.namelist():
+        rows = columns = 0
+        for cell in _FILLED_CELL.finditer(archive.read(name)):
+            width = sum(26**place * (letter - 64) for place, letter in enumerate(cell[1].upper()[::-1]))
+            rows, columns = max(rows, int(cell[2])), max(columns, width)
+        total += rows * columns
+    return total
+
+
+def _too_wide(name: str) -> UserError:
+    return UserError(f"{name} spans too many cells. Delete any stray cells far from the table.")
 
 
 def _choose_sheet(name: str, sheets: list[CalamineSheet]) -> CalamineSheet:

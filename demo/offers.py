@@ -1,0 +1,35 @@
+"""The models that everyone may use: those that ship, and those that the owner features."""
+
+import atexit
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+
+from trainers.api import title_of
+from trainers.catalog import SHIPPED, TRAINERS, find_model, find_recipe
+from trainers.engine.model_folder import copy_without_data
+from trainers.errors import UserError
+from trainers.storage import remove
+
+
+@dataclass(frozen=True)
+class Offer:
+    title: str
+    trainer: str  # whose tab it is in
+    folder: Path
+
+
+def offers_for(featured: list[str], only: str | None) -> dict[str, Offer]:
+    """By name, which links and the web API use. A tab opens with its first."""
+    shipped = {} if only else {name: Offer("Shipped model", name, folder) for name, folder in SHIPPED.items()}
+    offers: dict[str, Offer] = {}
+    for model in [only] if only else featured:
+        folder = find_model(model)
+        if folder.name in offers | shipped:
+            raise UserError(f"Two models on offer are called {folder.name}. Rename the folder of one.")
+        # Visitors get a copy that has no way back to the owner's data.
+        atexit.register(remove, scratch := Path(mkdtemp(prefix="textlab-")))
+        recipe = find_recipe(copy_without_data(folder, scratch / folder.name).recipe)
+        trainer = next(name for name, trainer in TRAINERS.items() if recipe in trainer.recipes)
+        offers[folder.name] = Offer(f"Featured: {title_of(folder)}", trainer, scratch / folder.name)
+    return offers | shipped

@@ -1,0 +1,81 @@
+"""Take a model with you, or bring one in."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import gradio as gr
+
+from demo.events import Trigger, on
+from demo.workspace import Workspace
+from trainers.engine.model_archive import zip_model
+from trainers.engine.processes import start_module
+from trainers.errors import UserError
+from trainers.phrasing import duration
+
+_FORMATS = [("TextLab zip", "zip"), ("ONNX", "onnx"), ("MindIR", "mindir"), ("Space", "space")]
+_ABOUT = (
+    "Another TextLab imports the zip. ONNX and MindIR come with their vocabulary and a script. "
+    "A Space is a folder to upload, which serves this model as its own demo."
+)
+_BUSY = {
+    "show_progress": "minimal",
+    "trigger_mode": "once",
+    "concurrency_id": "moving",
+    "concurrency_limit": 1,
+}
+
+
+def export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
+    with gr.Accordion("Take it with you", open=False, elem_classes="section"):
+        kind = gr.Radio(_FORMATS, value="zip", label="Format", info=_ABOUT)
+        button = gr.Button("Export the chosen model", variant="primary")
+        download = gr.File(label="Exported model", visible=False, interactive=False)
+
+    def export(choice: str | None, kind: str, request: gr.Request) -> dict:
+        folder = workspace.model_folder(request, choice)
+        target = workspace.download_path(request, f"{folder.name}{f'-{kind}' * (kind != 'zip')}.zip")
+        if kind == "zip":
+            zip_model(folder, target)
+        else:
+            try:
+                _export_apart(folder, kind, target.with_suffix(""), workspace.file_seconds)
+                shutil.make_archive(str(target.with_suffix("")), "zip", target.parent, target.stem)
+            finally:
+                shutil.rmtree(target.with_suffix(""), ignore_errors=True)
+        return gr.update(value=str(target), visible=True)
+
+    on([button.click], export, [model, kind], download, show_progress_on=kind, **_BUSY)
+    on([model.change, kind.input], lambda: gr.update(visible=False), None, download)
+
+
+def _export_apart(folder: Path, kind: str, target: Path, seconds: float | None) -> None:
+    """In a process of its own: compiling would hold up every prediction, and keep its memory."""
+    arguments = "export", str(folder), "--format", kind, "--out", str(target)
+    process = start_module(
+        "trainers", *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
+    try:
+        _, complaint = process.communicate(timeout=seconds)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+        raise UserError(
+            f"Exporting took more than {duration(seconds or 0)}, which is the limit here."
+        ) from None
+    if process.returncode:
+        raise UserError(
+            complaint.rpartition("error: ")[2] if process.returncode == 2 else "The export failed."
+        )
+
+
+def import_panel(workspace: Workspace) -> list[Trigger]:
+    """Returns triggers for when a model has come in."""
+    with gr.Accordion("Import a model", open=False, elem_classes="section"):
+        upload = gr.File(label="A TextLab zip", height=130)
+
+    def bring_in(path: str, request: gr.Request) -> None:
+        workspace.import_model(request, Path(path))
+        gr.Success("Imported. It is in the list above, and in the Model list of its tab.")
+
+    return on([upload.upload], bring_in, upload, upload, **_BUSY)

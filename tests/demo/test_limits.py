@@ -1,0 +1,89 @@
+"""The limits on a run, and on what stays on disk."""
+
+import os
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from demo.limits import PublicLimits
+from demo.visitor_files import VisitorFiles, new_place
+from demo.visitors import COOKIE
+from demo.workspace import Workspace
+from tests.waiting import until
+from trainers.catalog import find_recipe
+from trainers.engine.run import Run
+from trainers.errors import UserError
+
+VISITOR = SimpleNamespace(cookies={COOKIE: "a" * 43})
+ENDLESS = find_recipe("textcnn-toy").change({"stop_loss": 0, "epochs": 10_000})
+
+
+@pytest.fixture
+def public(home, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    return lambda **limits: Workspace({}, VisitorFiles(PublicLimits(**limits)), training=True)
+
+
+@pytest.mark.parametrize(
+    ("limit", "settings", "cause"),
+    [
+        ({"memory_mb": 200}, {}, "memory limit of 200.0 MB"),
+        ({"visitor_mb": 0.05}, {}, "disk limit of 50,000 bytes"),
+        ({"model_mb": 1}, {"filters": 1024, "embedding_size": 1024}, "larger than 1.0 MB"),
+    ],
+)
+def test_a_run_past_a_limit_is_ended_and_told_why(public, limit, settings, cause):
+    workspace = public(**limit)
+    run = workspace.start(VISITOR, ENDLESS.change({"epochs": 3000} | settings))
+    until(lambda: not len(workspace.jobs))
+    assert cause in run.status().message and not run.status().live
+
+
+def test_time_is_limited_before_during_and_after_a_run(public, monkeypatch):
+    workspace = public(training_minutes=0.15)
+    with pytest.raises(UserError, match="the limit here is 9 s"):
+        workspace.start(VISITOR, find_recipe("sentiment"))
+    monkeypatch.setattr(type(ENDLESS), "expected_seconds", lambda *_: 1)
+    run = workspace.start(VISITOR, ENDLESS)
+    until(lambda: not len(workspace.jobs))
+    assert "time limit of 9 s" in run.status().message and run.has_model
+    with pytest.raises(UserError, match="used up its 9 s"):
+        workspace.resume(VISITOR, run.folder.name)
+
+
+def test_all_visitors_share_one_disk_limit(public):
+    workspace = public(disk_mb=1)
+    new_place(workspace.files.transfers("other"), "large.csv").write_bytes(bytes(1_100_000))
+    with pytest.raises(UserError, match="1 MB of disk for visitors"):
+        workspace.start(VISITOR, find_recipe("textcnn-toy"))
+
+
+def test_old_visitor_data_goes_and_the_rest_stays(public, home):
+    files, paths = public().files, {}
+
+    def aged(path, hours):
+        os.utime(path, (time.time() - 3600 * hours,) * 2)
+
+    for name, parent, state, hours in [
+        ("old", files.runs("a"), "finished", 49),
+        ("recent", files.runs("a"), "finished", 47),
+        ("live", files.runs("b"), "running", 49),
+        ("owner's", home / "runs", "finished", 9000),
+    ]:
+        run = Run.create(ENDLESS, parent=parent)
+        run.report(state)
+        aged(run.folder / "status.json", hours)
+        paths[name] = run.folder
+    for name, hours in [("old upload", 2.1), ("recent upload", 1.9)]:
+        (path := new_place(files.transfers("a"), "table.csv")).touch()
+        aged(path.parent, hours)
+        paths[name] = path
+    files.sweep()
+    assert {name for name, path in paths.items() if not path.exists()} == {"old", "old upload"}
+
+
+def test_a_mistyped_limit_is_named():
+    for pair in ("minutes=3", "queue=0", "rows=many"):
+        with pytest.raises(UserError, match=f"this {pair.partition('=')[0]}"):
+            PublicLimits.changed([pair])

@@ -1,0 +1,95 @@
+import json
+import random
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pytest
+
+import trainers
+from tests import made_up
+from tests.nets.test_contract import VARIANTS
+from trainers.catalog import SHIPPED, find_recipe
+from trainers.data.dataset import Dataset, Examples, Task
+from trainers.data.progress import silent
+from trainers.engine.calibration import Blend
+from trainers.engine.card import TaskCard
+from trainers.engine.model_folder import StoredMember, read_card, save_model
+from trainers.engine.preparation import Preparer
+from trainers.exporting.model_card import as_text
+from trainers.nets.options import NgramOptions, Sizes
+from trainers.nets.runtime import on_network_thread
+
+_rng = random.Random(0)
+WORDS = [*made_up.FILLER, "didn’t", "Superb!", "unheardof"]
+TEXTS = [" ".join(_rng.choices(WORDS, k=_rng.choice([1, 2, 3, 7, 20, 45, 90]))) for _ in range(197)]
+TEXTS += ["", "qzxv", "film " * 150]
+ARCHITECTURES = [*VARIANTS, NgramOptions(weighting="counts")]
+
+
+@on_network_thread
+def untrained_model(folder, architectures):
+    """Each network answers a task of its own, with random weights. A last task blends two of them."""
+    rng, members, tasks = np.random.default_rng(0), [], []
+    examples = Examples.of((text, n % 2) for n, text in enumerate(TEXTS[:40]) if "unheardof" not in text)
+    task = Task("tiny", ["a", "b"], examples)
+    preparer = Preparer(find_recipe("sentiment"), Dataset([task], "", public=False), silent)
+
+    def task_card(name, weights):
+        blend = Blend(weights=weights, offsets=[0.2, -0.1])
+        return TaskCard(
+            name=name, labels=["a", "b"], heads=dict.fromkeys(weights, 1), blend=blend, train_examples=1
+        )
+
+    for number, options in enumerate(architectures):
+        encoder, name = preparer.prepare(options, {0: task}).encoder, f"{options.architecture} {number}"
+        sizes, spread = (
+            Sizes(encoder.size, (3, 2)),
+            {"elman": 0.03, "ngrams": 0.2}.get(options.architecture, 0.4),
+        )
+        shapes = {key: values.shape for key, values in options.build(sizes, rng).weights().items()}
+        weights = {key: rng.normal(0, spread, shape) for key, shape in shapes.items()}
+        members.append(StoredMember(name, options, sizes, encoder, weights))
+        tasks.append(task_card(name, {name: (1, 1)}))
+    tasks.append(task_card("blend", {members[0].name: (0.2, 0.9), members[1].name: (1.1, 0.3)}))
+    save_model(
+        folder, read_card(SHIPPED["textcnn"]).model_copy(update={"tasks": tasks, "max_tokens": 120}), members
+    )
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["onnx", "mindir"])
+@pytest.mark.parametrize("half", [0, 1])
+def test_every_architecture_answers_the_same_in_another_process(tmp_path, kind, half):
+    model = untrained_model(tmp_path / "model", ARCHITECTURES[half::2])
+    out = trainers.export(model, kind, tmp_path / "an éxport")
+    for absent in ["trainers", *["mindspore"] * (kind == "onnx")]:
+        (out / f"{absent}.py").write_text("raise ImportError")
+    if kind == "onnx":
+        onnx.checker.check_model(out / "model.onnx", full_check=True)
+    ran = subprocess.run(
+        [sys.executable, out / "run.py"], input="\n".join(TEXTS), capture_output=True, text=True, cwd=tmp_path
+    )
+    assert ran.returncode == 0, ran.stderr
+    answers, classifier = list(map(json.loads, ran.stdout.splitlines())), trainers.load(model)
+    for task in classifier.card.tasks:
+        expected = classifier.predict(TEXTS, task.name)
+        assert np.std([p.probabilities["a"] for p in expected if p.label]) > 0.003, task.name
+        for answer, prediction in zip(answers, expected, strict=True):
+            found = answer["tasks"][task.name]["probabilities"]
+            assert found == pytest.approx(prediction.probabilities, abs=1e-4), (task.name, prediction.text)
+    assert "| `lengths` | int32 | batch |" in (out / "README.md").read_text()
+
+
+def test_an_export_overwrites_nothing_and_a_failed_one_leaves_nothing(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(trainers.UserError, match="not empty"):
+        trainers.export("textcnn", "onnx", tmp_path)
+    with pytest.raises(trainers.UserError, match="no model in"):
+        trainers.export(tmp_path, "space", tmp_path / "out")
+    assert list(tmp_path.iterdir()) == [tmp_path / "notes.txt"]
+
+
+def test_a_label_stays_text_in_the_model_card():
+    assert as_text("<b>a|b</b>\n![x](http://y)") == r"\<b\>a\|b\</b\> \!\[x\](http\://y)"

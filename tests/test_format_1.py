@@ -1,0 +1,43 @@
+"""Models and a stopped run as release 0.1.0 wrote them, with its answers. Never regenerate these."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import trainers
+from trainers.catalog import find_recipe, recipe_of
+from trainers.engine.run import Run, list_runs
+from trainers.worker import work
+
+STORED = Path(__file__).with_name("format_1")
+ANSWERS = json.loads((STORED / "answers.json").read_text())
+
+
+def assert_answers(folder, expected, within):
+    for prediction in trainers.load(folder).predict(list(expected)):
+        assert prediction.probabilities == pytest.approx(expected[prediction.text], abs=within)
+
+
+@pytest.mark.parametrize("name", ["bilstm", "ngrams", "stopped-run"])
+def test_a_stored_model_answers_as_it_did(name):
+    assert_answers(STORED / name, ANSWERS[name], 1e-5)
+
+
+def test_a_stopped_run_is_listed_and_resumes_to_the_same_model(tmp_path):
+    shutil.copytree(STORED / "stopped-run", tmp_path / "run")
+    ((run, spec),) = list_runs(tmp_path)
+    assert (spec.recipe, run.status().state) == ("textcnn-toy", "stopped")
+    earlier = run.history()[0]
+    work(run)
+    assert run.status().state == "finished" and run.history()[0][: len(earlier)] == earlier != []
+    assert_answers(run.folder, ANSWERS["resumed"], 1e-3)
+
+
+def test_a_setting_newer_than_a_run_is_off_in_it(tmp_path):
+    old = trainers.load(STORED / "bilstm").card.settings
+    run = Run.create(find_recipe("sentiment"), tmp_path / "run")
+    run.write_spec(run.spec().model_copy(update={"settings": old}))
+    assert find_recipe("sentiment").values()["ngrams.soft_labels"] > 0
+    assert recipe_of(run).values()["ngrams.soft_labels"] == 0

@@ -1,0 +1,96 @@
+"""A graph as a MindIR file. MindSpore compiles only Python source, so the graph is written out as that."""
+
+import importlib.util
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+
+from trainers.exporting.graph import Graph, Node
+from trainers.nets.runtime import on_network_thread
+
+_EXPRESSIONS = {
+    "Add": "{0} + {1}",
+    "Sub": "{0} - {1}",
+    "Mul": "{0} * {1}",
+    "Div": "{0} / {1}",
+    "MatMul": "ops.matmul({0}, {1})",
+    "Sigmoid": "ops.sigmoid({0})",
+    "Tanh": "ops.tanh({0})",
+    "Relu": "ops.relu({0})",
+    "Softmax": "ops.softmax({0}, -1)",
+    "Gather": "ops.gather({0}, {1}, 0)",
+    "Transpose": "ops.transpose({0}, (1, 0))",
+    "Cast": "ops.cast({0}, mindspore.float32)",
+    "Unsqueeze": "ops.expand_dims({0}, -1)",
+    "CumSum": "ops.cumsum({0}, 0)",
+    "ReduceSum": "ops.ReduceSum()({0}, {axis})",
+    "ReduceMax": "ops.ReduceMax()({0}, {axis})",
+    "Concat": "ops.cat(({all},), {axis})",
+    "First": "ops.gather({0}, self.zero, 0)",
+    "Slice": "{0}[{start}:{stop}]",
+    "ReverseSequence": "ops.reverse_sequence({0}, {1}, 0, 1)",
+    "LSTM": "ops.LSTM({inputs}, {hidden}, 1, True, False, 0.0)({0}, {1}, {1}, {2})[0]",
+}
+_SOURCE = """\
+import mindspore
+from mindspore import nn, ops
+
+class Model(nn.Cell):
+    def construct(self, {inputs}):
+        {lines}
+        return ({outputs},)
+"""
+
+
+@on_network_thread
+def write_mindir(graph: Graph, path: Path) -> None:
+    import mindspore as ms
+
+    source = _SOURCE.format(
+        inputs=", ".join(graph.inputs),
+        lines="\n        ".join(_lines(graph.nodes, graph)),
+        outputs=", ".join(value.name for value in graph.outputs.values()),
+    )
+    # MindSpore also refuses to write to a path with a space or an accent in it.
+    with TemporaryDirectory() as scratch:
+        (file := Path(scratch, "textlab_graph.py")).write_text(source)
+        spec = importlib.util.spec_from_file_location(file.stem, file)
+        assert spec and spec.loader
+        module = importlib.util.module_from_spec(spec)
+        with patch.dict(sys.modules, {file.stem: module}):
+            spec.loader.exec_module(module)
+            model = module.Model()
+            model.zero = ms.Tensor(0, ms.int32)
+            for name, values in graph.constants.items():
+                setattr(model, name, ms.Parameter(ms.Tensor(values), name, requires_grad=False))
+            inputs = [
+                ms.Tensor(shape=[None] * len(axes), dtype=ms.int32 if kind is np.int32 else ms.float32)
+                for kind, axes in graph.inputs.values()
+            ]
+            ms.export(model, *inputs, file_name=str(Path(scratch, "model")), file_format="MINDIR")
+        shutil.move(Path(scratch, "model.mindir"), path)
+
+
+def _lines(nodes: list[Node], graph: Graph) -> Iterator[str]:
+    for node in nodes:
+        names = [f"self.{name}" if name in graph.constants else name for name in node.inputs]
+        if node.operation != "Scan":
+            expression = _EXPRESSIONS[node.operation].format(*names, all=", ".join(names), **node.details)
+            yield f"{node.output} = {expression}"
+            continue
+        body = node.details["body"]
+        states = len(body.next_state)
+        state = ", ".join(body.arguments[:states])
+        yield f"{state}, {node.output}, t = {', '.join(names[:states])}, {names[-1]} * 0, self.zero"
+        yield f"while t < ops.TensorShape()({names[-1]})[0]:"
+        for argument, drive in zip(body.arguments[states:], names[states:], strict=True):
+            yield f"    {argument} = ops.gather({drive}, t, 0)"
+        yield from (f"    {line}" for line in _lines(body.nodes, graph))
+        yield f"    {state} = {', '.join(body.next_state)}"
+        update = f"ops.reshape(t, (1, 1)), ops.expand_dims({body.arguments[body.kept]}, 0)"
+        yield f"    {node.output}, t = ops.tensor_scatter_update({node.output}, {update}), t + 1"

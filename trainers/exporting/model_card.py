@@ -1,0 +1,34 @@
+"""The README of an exported model."""
+
+import re
+
+from trainers.engine.card import Card
+from trainers.phrasing import percent
+
+
+def describe(card: Card, title: str, usage: str) -> str:
+    lines = [
+        f"# {as_text(title)}",
+        "",
+        f"A text classifier from TextLab's recipe {as_text(card.recipe)}.",
+        f"Its data: {as_text(card.data)}.",
+        f"It reads the first {card.max_tokens:,} tokens. Expect lower accuracy on texts unlike its data.",
+        "",
+        "| Task | Labels | Accuracy | Macro-F1 | Scored on |",
+        "|---|---|---|---|---|",
+    ]
+    for task in card.tasks:
+        figures = ["", "", "nothing"]
+        if scores := task.scores:
+            figures = [
+                percent(scores.accuracy),
+                f"{scores.macro_f1:.3f}",
+                f"{scores.examples:,} examples ({task.scored_on})",
+            ]
+        lines.append(f"| {' | '.join([as_text(task.name), as_text(', '.join(task.labels)), *figures])} |")
+    return "\n".join([*lines, "", usage])
+
+
+def as_text(text: str) -> str:
+    """With nothing that Markdown or HTML would act on."""
+    return re.sub(r"[\\`*_\[\]<>|&$~#!:]", lambda mark: f"\\{mark[0]}", " ".join(text.split()))

@@ -1,0 +1,60 @@
+"""A folder to upload as a Space, which serves one model as its own demo."""
+
+import json
+import shutil
+from importlib.metadata import requires, version
+from pathlib import Path
+
+from trainers.engine.model_folder import copy_without_data
+from trainers.exporting.model_card import describe
+from trainers.storage import ASSETS
+
+_FRONT_MATTER = """\
+---
+title: {title}
+sdk: gradio
+sdk_version: {gradio}
+python_version: "3.12"
+app_file: app.py
+short_description: A text classifier that shows why it answers as it does
+---
+
+"""
+_USAGE = """\
+## Run it
+
+Here: `pip install -r requirements.txt`, then `python app.py`.
+As a Space: create a Gradio Space, then run `hf upload YOUR_NAME/YOUR_SPACE . --repo-type space`.
+"""
+_APP = '''\
+"""Serves the model in `model/`. `python app.py --help` lists the flags."""
+
+import sys
+from pathlib import Path
+
+from textlab import serve
+
+sys.exit(serve(["--only", str(Path(__file__).parent / "model"), "--title=" + {title}, *sys.argv[1:]]))
+'''
+
+
+def write_space(folder: Path, target: Path, title: str) -> None:
+    card = copy_without_data(folder, target / "model")
+    for package in ("demo", "trainers"):
+        shutil.copytree(
+            ASSETS.parent / package, target / package, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    (target / "assets").mkdir()
+    for name in ("style.css", "icon.svg"):
+        shutil.copy(ASSETS / name, target / "assets")
+    shutil.copy(ASSETS.parent / "app.py", target / "textlab.py")
+    (target / "app.py").write_text(_APP.format(title=repr(title)), "utf-8")
+    (target / "requirements.txt").write_text(_requirements())
+    front_matter = _FRONT_MATTER.format(title=json.dumps(title), gradio=version("gradio"))
+    (target / "README.md").write_text(front_matter + describe(card, title, _USAGE), "utf-8")
+
+
+def _requirements() -> str:
+    if (ASSETS.parent / "pyproject.toml").is_file():  # a clone
+        return (ASSETS.parent / "requirements.txt").read_text()
+    return "".join(f"{line}\n" for line in requires("textlab") or [] if "extra ==" not in line)
