@@ -34,7 +34,9 @@ _REMEMBER = """() => {
 
 def link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:
     """Shows the link as well as copying it: a page without HTTPS may not use the clipboard."""
-    field = gr.Textbox(label="Link", visible=False, interactive=False, max_lines=1, buttons=["copy"])
+    field = gr.Textbox(
+        label="Link", visible=False, interactive=False, max_lines=1, buttons=["copy"], elem_classes="link"
+    )
 
     def show(link: str, choice: str | None) -> dict:
         private = tab.workspace.public and choice not in tab.workspace.offers

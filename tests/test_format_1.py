@@ -39,5 +39,5 @@ def test_a_setting_newer_than_a_run_is_off_in_it(tmp_path):
     old = trainers.load(STORED / "bilstm").card.settings
     run = Run.create(find_recipe("sentiment"), tmp_path / "run")
     run.write_spec(run.spec().model_copy(update={"settings": old}))
-    assert find_recipe("sentiment").values()["ngrams.soft_labels"] > 0
-    assert recipe_of(run).values()["ngrams.soft_labels"] == 0
+    assert find_recipe("sentiment").values()["ngrams.soft_labels"]
+    assert recipe_of(run).values()["ngrams.soft_labels"] is False

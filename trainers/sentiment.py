@@ -1,14 +1,16 @@
 """Is a film review positive or negative? Trained on IMDB."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field
 
 from trainers.data.benchmarks import load_benchmarks
 from trainers.data.dataset import Dataset
+from trainers.data.imdb import load_corpus, verdict_sentences
 from trainers.data.progress import Progress
-from trainers.data.sources import IMDB, SST, Source
+from trainers.data.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
+from trainers.engine import teacher
 from trainers.engine.recipe import Recipe, Trainer
 from trainers.engine.self_training import with_guessed_labels
 from trainers.engine.training import Member, Training
@@ -24,6 +26,9 @@ class ReviewRecipe(Recipe):
         10, ge=1, le=50, description="Share of the films held out for validation."
     )
     short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
+    taught_sentences: int = Field(
+        0, ge=0, le=200_000, description="Also train on this many review sentences that DistilBERT labels."
+    )
     self_training: int = Field(
         0,
         ge=0,
@@ -32,7 +37,11 @@ class ReviewRecipe(Recipe):
     )
 
     def sources(self) -> list[Source]:
-        return [IMDB, SST] if self.short_texts else [IMDB]
+        return [IMDB, *[SST] * self.short_texts, *[TEACHER, TEACHER_WORDS] * bool(self.taught_sentences)]
+
+    def expected_seconds(self, original: Self) -> float:
+        more = 0.01 * (self.taught_sentences - original.taught_sentences)
+        return super().expected_seconds(original) + more + 500 * (self.self_training - original.self_training)
 
     def load_own(self, progress: Progress) -> Dataset:
         dataset = load_benchmarks(
@@ -52,22 +61,35 @@ class ReviewRecipe(Recipe):
         return replace(dataset, tasks=[reviews])
 
     def plan(self, session: "Session") -> None:
-        (name, main), *_ = self.members.items()
-        if not self.self_training or not session.dataset.corpus:
+        if not (self.taught_sentences or self.self_training) or self.data_file:
             return super().plan(session)
+        (name, main), *_ = self.members.items()
         if isinstance(main.network, NgramOptions):
-            raise UserError("self_training needs a BiLSTM or a TextCNN; this recipe has n-grams alone.")
-        partners = self.train_partners(session)
-        prepared = session.prepare(main)
-        teacher = session.train(name, main, prepared, alongside=partners)
-        prepared = replace(
-            with_guessed_labels(session, prepared, [*partners, teacher]), start=teacher.weights
-        )
-        longer = main.model_copy(
-            update={"training": main.training.model_copy(update={"epochs": self.self_training})}
-        )
-        student = session.train(f"self-trained {name}", longer, prepared, alongside=partners)
-        return session.finish([*partners, student])
+            raise UserError("taught_sentences and self_training need a recipe with a BiLSTM or a TextCNN.")
+        trained = self.train_partners(session)
+        (task,), progress = session.dataset.tasks, session.monitor.progress
+        validation = set(task.validation.texts)
+        reviews = [text for text in load_corpus(progress) if text not in validation]
+        if sentences := verdict_sentences(reviews)[: self.taught_sentences]:
+            task = replace(task, train=task.train + teacher.taught(sentences, progress))
+            session.publisher.remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
+        prepared = session.prepare(main, {0: task})
+        network = session.train(name, main, prepared, alongside=trained)
+        if self.self_training:
+            labelled = set(task.train.texts)
+            unlabelled = [text for text in reviews if text not in labelled]
+            prepared = with_guessed_labels(session, prepared, unlabelled, [*trained, network])
+            further = main.training.model_copy(update={"epochs": self.self_training})
+            network = session.train(
+                f"self-trained {name}",
+                Member(network=main.network, training=further),
+                replace(prepared, start=network.weights),
+                alongside=trained,
+            )
+            session.publisher.remarks.append(
+                f"It also trained on {len(unlabelled):,} reviews that it labelled itself."
+            )
+        return session.finish([*trained, network])
 
 
 NGRAMS = Member(
@@ -76,12 +98,31 @@ NGRAMS = Member(
         epochs=3,
         learning_rate=0.02,
         epsilon=1e-6,
-        soft_labels=0.7,
+        soft_labels=True,
         keep="last",
         batch_size=256,
         schedule="linear",
     ),
 )
+
+
+def _bilstm(vector_rate: float, adversarial: float) -> Member:
+    return Member(
+        network=BiLSTMOptions(vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3),
+        training=Training(
+            epochs=2,
+            learning_rate=0.004,
+            vector_rate=vector_rate,
+            schedule="linear",
+            batch_size=128,
+            batch_tokens=8192,
+            crop_tokens=400,
+            word_dropout=0.05,
+            soft_labels=True,
+            adversarial=adversarial,
+        ),
+    )
+
 
 TRAINER = Trainer(
     "sentiment",
@@ -89,28 +130,22 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment",
             summary="A BiLSTM on word vectors learned from IMDB, blended with an n-gram model.",
-            seconds=520,
+            seconds=400,
             max_tokens=1500,
             short_texts=True,
             calibrate_by_length=True,
-            members={
-                "bilstm": Member(
-                    network=BiLSTMOptions(
-                        vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3
-                    ),
-                    training=Training(
-                        epochs=2,
-                        learning_rate=0.004,
-                        vector_rate=0.2,
-                        schedule="linear",
-                        batch_size=128,
-                        batch_tokens=8192,
-                        crop_tokens=400,
-                        word_dropout=0.05,
-                    ),
-                ),
-                "ngrams": NGRAMS,
-            },
+            members={"bilstm": _bilstm(vector_rate=0.25, adversarial=0), "ngrams": NGRAMS},
+        ),
+        ReviewRecipe(
+            name="sentiment-best",
+            summary="The shipped model: the same, with a large teacher, self-training and adversarial noise.",
+            seconds=3000,
+            max_tokens=1500,
+            short_texts=True,
+            calibrate_by_length=True,
+            taught_sentences=80_000,
+            self_training=2,
+            members={"bilstm": _bilstm(vector_rate=0.6, adversarial=0.8), "ngrams": NGRAMS},
         ),
         ReviewRecipe(
             name="sentiment-quick",

@@ -6,7 +6,7 @@ from trainers.data.sources import SURNAMES, Source
 from trainers.data.surnames import load_surnames
 from trainers.engine.recipe import Recipe, Trainer
 from trainers.engine.training import Member, Training
-from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions
+from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, TextCNNOptions
 
 
 class SurnameRecipe(Recipe):
@@ -22,11 +22,11 @@ TRAINER = Trainer(
     (
         SurnameRecipe(
             name="surname",
-            summary="A BiLSTM over letters, blended with a model of letter n-grams.",
+            summary="A BiLSTM and a TextCNN over letters, blended with a letter model of each language.",
             seconds=60,
             tokenizer="letters",
             max_tokens=40,
-            balance=0.5,
+            balance=0.4,
             members={
                 "bilstm": Member(
                     network=BiLSTMOptions(
@@ -36,17 +36,19 @@ TRAINER = Trainer(
                         epochs=11, learning_rate=0.012, schedule="linear", batch_size=128, keep="loss"
                     ),
                 ),
-                "ngrams": Member(
-                    network=NgramOptions(word_order=5, min_count=1, max_weights=1_500_000),
-                    training=Training(
-                        epochs=14,
-                        word_dropout=0.2,
-                        learning_rate=0.1,
-                        epsilon=1e-4,
-                        schedule="linear",
-                        batch_size=256,
-                        keep="last",
+                "textcnn": Member(
+                    network=TextCNNOptions(
+                        embedding_size=32, widths=(2, 3, 4), filters=128, embedding_dropout=0.1, dropout=0.3
                     ),
+                    training=Training(
+                        epochs=11, learning_rate=0.01, schedule="linear", batch_size=128, keep="loss"
+                    ),
+                ),
+                "ngrams": Member(
+                    network=NgramOptions(
+                        word_order=5, weighting="counts", start="language-model", max_weights=1_500_000
+                    ),
+                    training=Training(epochs=1, learning_rate=1e-5, batch_size=2048),
                 ),
             },
         ),

@@ -27,6 +27,8 @@ _AFFECT_OUTLOOK = (
     "time_budget",
     "imdb_text",
     "short_texts",
+    "taught_sentences",
+    "self_training",
 )
 
 

@@ -48,7 +48,7 @@ def launch(tmp_path_factory, data_folder):
         started.append(process)
         until(lambda: "running at" in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
-        return App(process, re.search(r"http://\S+", log.read_text())[0], home, log)
+        return App(process, re.search(r"running at (\S+)", log.read_text())[1], home, log)
 
     yield launch
     for process in started:

@@ -39,7 +39,7 @@ def test_a_link_to_a_featured_model_outlasts_a_restart_behind_a_login(launch, vi
     def link_to(tab, text):
         tab.locator(".predict textarea").first.fill(text)
         tab.get_by_role("button", name="Copy link").click()
-        expect(field := tab.get_by_label("Link")).to_be_visible()
+        expect(field := tab.locator(".link input, .link textarea")).to_be_visible()
         expect(field).to_have_value(page.evaluate("navigator.clipboard.readText()"))
         return field.input_value()
 

@@ -156,7 +156,7 @@ def test_from_a_table_to_a_labelled_download(page, tmp_path):
         [("7", "my hammer", "tool"), ("8", "", ""), ("=1+1", "so much snow", "tool")],
         ("id", "text", "about"),
     )
-    tab.locator(".section").last.locator("input[type=file]").set_input_files(more)
+    tab.locator(".section", has_text="Score it").locator("input[type=file]").set_input_files(more)
     expect(tab.get_by_label("Column to read")).to_have_value("text")
     tab.get_by_role("button", name="Label every row").click()
     with page.expect_download() as started:
@@ -169,19 +169,15 @@ def test_from_a_table_to_a_labelled_download(page, tmp_path):
             ("'=1+1", "weather"),
         ]
     tab.get_by_role("button", name="Score it").click()
-    expect(tab.locator(".section").last.locator(".tile").first).to_contain_text("50.0%")
+    expect(tab.locator(".section", has_text="Score it").locator(".tile").first).to_contain_text("50.0%")
 
 
-def test_visitors_do_not_see_each_others_runs_and_closing_the_app_ends_the_trainer(launch, visit):
+def test_closing_the_app_ends_the_trainer(launch, visit):
     public = launch("--public")
     tab = open_tab(visit(public), "TextCNN")
     unfold(tab, "Train")
     start_training(tab, epochs=10_000, stop_loss=0)
     expect(tab.locator(".run")).to_contain_text("Sample guesses")
-    other = open_tab(visit(public), "TextCNN")
-    expect(answer(other)).to_be_visible()
-    other.get_by_label("Model", exact=True).click()
-    expect(other.get_by_role("option")).to_have_count(1)
 
     (trainer,) = public.trainers()
     public.process.kill()

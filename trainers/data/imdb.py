@@ -1,5 +1,7 @@
 """IMDB film reviews (Maas et al. 2011): 25,000 to train, 25,000 to test, 50,000 unlabelled."""
 
+import re
+
 import numpy as np
 
 from trainers.data.archives import contents
@@ -11,13 +13,13 @@ from trainers.data.sources import IMDB
 
 CREDIT = "IMDB reviews (Maas et al. 2011)"
 POLARITY = ["Negative", "Positive"]
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|<br />")
 
 
 def load_imdb(validation_percent: int, progress: Progress) -> Task:
     """Validation reviews are of other films than the training reviews, as the test reviews are."""
     stored = _read(progress)
-    # 1 or 10 stars leave no doubt; 4 or 7 are a third of the way to the other side.
-    doubts = 0.5 - np.abs(stored["train_stars"] - 5.5) / 9
+    doubts = 0.25 - np.abs(stored["train_stars"] - 5.5) / 18  # none at 1 or 10 stars, a sixth at 4 or 7
     train = Examples(unpack(stored["train"]), stored["train_labels"], doubts)
     test = Examples(unpack(stored["test"]), stored["test_labels"])
     held_out = stored["film_percentiles"] < validation_percent
@@ -29,6 +31,15 @@ def load_corpus(progress: Progress) -> list[str]:
     stored = _read(progress)
     test = set(unpack(stored["test"]))
     return [text for text in unpack(stored["train"]) + unpack(stored["unsup"]) if text not in test]
+
+
+def verdict_sentences(reviews: list[str]) -> list[str]:
+    """Each review's first and last sentence, if short: that is where people say what they think."""
+    ends = []
+    for review in reviews:
+        sentences = [sentence.strip() for sentence in _SENTENCE_END.split(review) if sentence.strip()]
+        ends += [sentence for sentence in sentences[:1] + sentences[-1:] if 3 <= len(sentence.split()) <= 25]
+    return sorted(set(ends), key=lambda sentence: digest([sentence]))
 
 
 def _read(progress: Progress) -> Arrays:

@@ -36,7 +36,7 @@ def load_sst(binary: bool, phrases: bool, progress: Progress, avoid: Collection[
     def examples(graded: list[tuple[str, int]]) -> Examples:
         if binary:
             graded = [(text, grade) for text, grade in graded if grade != 2]
-            doubts = np.array([0.5 - abs(grade - 2) / 4 for _, grade in graded])
+            doubts = np.array([0.25 - abs(grade - 2) / 8 for _, grade in graded])
             return replace(Examples.of((text, int(grade > 2)) for text, grade in graded), doubts=doubts)
         return Examples.of(graded)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 CHINA = "https://mindspore-website.obs.myhuaweicloud.com/notebook/datasets"
+DISTILBERT = "https://huggingface.co/distilbert/distilbert-base-uncased-finetuned-sst-2-english/resolve/main"
 CORNELL = "https://www.cs.cornell.edu/people/pabo/movie-review-data"
 
 
@@ -19,9 +20,9 @@ class Source:
     filename: str
     megabytes: float
     mirrors: tuple[Mirror, ...]
-    unpacked: tuple[str, ...]  # files or folders that it unpacks to
-    members: str  # a pattern for the end of the paths that are read
-    member_count: int
+    unpacked: tuple[str, ...] = ()  # files or folders that it unpacks to
+    members: str = ""  # a pattern for the end of the paths that are read
+    member_count: int = 0
 
 
 IMDB = Source(
@@ -124,5 +125,24 @@ GLOVE = Source(
     r"glove\.6B\.(50|100|200|300)d\.txt",
     4,
 )
+TEACHER = Source(
+    "distilbert",
+    "DistilBERT SST-2",
+    "distilbert-sst-2.safetensors",
+    268,
+    (
+        Mirror(
+            f"{DISTILBERT}/model.safetensors",
+            "7c3919835e442510166d267fe7cbe847e0c51cd26d9ba07b89a57b952b49b8aa",
+        ),
+    ),
+)
+TEACHER_WORDS = Source(
+    "distilbert-words",
+    "DistilBERT's vocabulary",
+    "distilbert-vocab.txt",
+    0.23,
+    (Mirror(f"{DISTILBERT}/vocab.txt", "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"),),
+)
 
-SOURCES = {source.name: source for source in (IMDB, SURNAMES, SST, SUBJ, MR, GLOVE)}
+SOURCES = {source.name: source for source in (IMDB, SURNAMES, SST, SUBJ, MR, GLOVE, TEACHER, TEACHER_WORDS)}

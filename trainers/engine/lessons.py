@@ -57,7 +57,7 @@ class Lesson:
         return Batch(
             inputs,
             self.labels[rows],
-            0.0 if self.doubts is None else training.soft_labels * self.doubts[rows],
+            self.doubts[rows] if training.soft_labels and self.doubts is not None else 0.0,
         )
 
     def validate(self, network: "Network", twin: Twin | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -13,18 +13,18 @@ if TYPE_CHECKING:
     from trainers.engine.session import Session
 
 
-def with_guessed_labels(session: "Session", prepared: "Prepared", teachers: list["Trained"]) -> "Prepared":
-    """`prepared` with the data set's unlabelled texts added, as the blend of `teachers` labels them."""
-    (task,), (lesson,) = session.dataset.tasks, prepared.lessons
-    assert session.dataset.corpus
-    labelled = {*task.train.texts, *task.validation.texts}
-    texts = [text for text in session.dataset.corpus() if text not in labelled]
+def with_guessed_labels(
+    session: "Session", prepared: "Prepared", texts: list[str], teachers: list["Trained"]
+) -> "Prepared":
+    """`prepared` with `texts` added, as the blend of `teachers` labels them."""
+    (lesson,), publisher = prepared.lessons, session.publisher
     tokens = session.preparer.tokens(Examples(texts, np.zeros(len(texts), np.int32)))
-    probabilities = session.publisher.probabilities(
-        session.publisher.task_card(0, teachers), teachers, tokens
+    probabilities = publisher.probabilities(publisher.task_card(0, teachers), teachers, tokens)
+    doubts = np.zeros(len(lesson.labels)) if lesson.doubts is None else lesson.doubts
+    longer = replace(
+        lesson,
+        train=lesson.train + prepared.encoder.encode(tokens),
+        labels=np.concatenate([lesson.labels, probabilities.argmax(1)]),
+        doubts=np.concatenate([doubts, 1 - probabilities.max(1)]),
     )
-    everything = task.train + Examples(texts, probabilities.argmax(1), 1 - probabilities.max(1))
-    train = lesson.train + prepared.encoder.encode(tokens)
-    return replace(
-        prepared, lessons=[replace(lesson, train=train, labels=everything.labels, doubts=everything.doubts)]
-    )
+    return replace(prepared, lessons=[longer])

@@ -38,8 +38,8 @@ class Training(Settings):
     l2: float = Field(0.0, ge=0, le=1, description="L2 penalty on everything but biases.")
     clip_norm: float = Field(0.0, ge=0, le=1000, description="Largest gradient norm; 0 for no clipping.")
     word_dropout: float = Field(0.0, ge=0, le=0.9, description="Share of tokens hidden in training.")
-    soft_labels: float = Field(
-        0.0, ge=0, le=1, description="How far a lukewarm rating softens its label; 0 for not at all."
+    soft_labels: bool = Field(
+        False, description="Let a lukewarm rating, or an unsure teacher, soften a label."
     )
     adversarial: float = Field(
         0.0,

@@ -150,6 +150,15 @@ class LanguageModelOptions(SharedOptions):
     implementation = "shared.SharedLanguageModel"
 
 
+class DistilBERTOptions(Options):
+    """A teacher, never a stored model."""
+
+    implementation = "distilbert.DistilBERT"
+    size: int = 768
+    heads: int = 12
+    layers: int = 6
+
+
 Architecture = (
     NgramOptions
     | ElmanOptions

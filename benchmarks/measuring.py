@@ -1,0 +1,60 @@
+"""Running a contender by itself, and watching its memory."""
+
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+ROOT = Path(__file__).parents[1]
+TEXTLAB = [sys.executable, str(ROOT / "app.py")]
+DO_NOTHING = [sys.executable, str(ROOT / "benchmarks" / "do_nothing.py")]
+
+
+def apart(function: Callable, *arguments: Any) -> Any:
+    """In a new process, so that no contender inherits another's threads, memory or caches."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def row(work: str, peer: str, ours: str, ratio: str = "") -> None:
+    print(f"| {work} | {peer} | {ours} | {ratio} |", flush=True)
+
+
+def gigabytes(pid: int, children: bool = True) -> float:
+    """Resident memory. Pages that several processes share are divided among them."""
+    total = 0
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        total = process.memory_info().rss
+        if children:
+            total = sum(part.memory_full_info().pss for part in [process, *process.children(recursive=True)])
+    return total / 1e9
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    url: str
+
+
+@contextmanager
+def serving(command: list[str], home: Path | None = None) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = os.environ | {"TEXTLAB_HOME": str(home or scratch), "TMPDIR": scratch}
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
+        try:
+            assert process.stdout
+            yield Server(process, re.findall(r"http://\S+", process.stdout.readline())[0])
+        finally:
+            process.kill()
+            process.wait()

@@ -1,0 +1,62 @@
+"""Distillation (Tang et al. 2019): a large sentiment model labels sentences, and a small one learns them."""
+
+from functools import cache, partial
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+from scipy.special import expit
+
+from trainers.data.archives import damaged
+from trainers.data.batches import Encoded
+from trainers.data.cache import Arrays, cached
+from trainers.data.dataset import Examples
+from trainers.data.download import fetch
+from trainers.data.progress import Progress
+from trainers.data.ragged import offsets_of
+from trainers.data.sources import TEACHER, TEACHER_WORDS
+from trainers.engine.inference import logits_of
+from trainers.engine.twin import twin_for
+from trainers.nets.options import DistilBERTOptions, Sizes
+
+CREDIT = "sentences model-labelled by DistilBERT SST-2 (Sanh et al. 2019)"
+_TEMPERATURE = 2  # the teacher is nearly always certain; softened, its logits still tell how clear a case is
+_PIECE = 10_000  # sentences; each piece is cached, so a stopped run loses little
+_MOST_TOKENS = 64
+
+
+def taught(sentences: list[str], progress: Progress) -> Examples:
+    @cache
+    def teacher() -> tuple:
+        from tokenizers import BertWordPieceTokenizer
+
+        splitter = BertWordPieceTokenizer(str(fetch(TEACHER_WORDS, progress)))
+        splitter.enable_truncation(_MOST_TOKENS)
+        network = DistilBERTOptions().build(Sizes(splitter.get_vocab_size(), (2,)), np.random.default_rng(0))
+        try:
+            network.load_published(load_file(path := fetch(TEACHER, progress)))
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise damaged(path, TEACHER, "its weights cannot be read") from error
+        return splitter, network
+
+    def label(start: int) -> Arrays:
+        def report(_: str, done: float, total: float) -> None:
+            progress("Labelling sentences with DistilBERT", start + len(piece) * done / total, len(sentences))
+
+        (splitter, network), piece = teacher(), sentences[start : start + _PIECE]
+        ids = [splitter.encode(sentence).ids for sentence in piece]
+        encoded = Encoded(np.concatenate(ids), offsets_of(np.array(list(map(len, ids)))))
+        with twin_for(network, 100 * len(encoded.ids)) as twin:  # a token costs it 100 times a BiLSTM's time
+            return {"odds": np.diff(logits_of(network, encoded, 0, report, twin))[:, 0]}
+
+    odds = np.concatenate(
+        [
+            cached(
+                "taught",
+                [TEACHER.mirrors[0].sha256, *sentences[start : start + _PIECE]],
+                partial(label, start),
+            )["odds"]
+            for start in range(0, len(sentences), _PIECE)
+        ]
+    )
+    return Examples(sentences, (odds > 0).astype(np.int32), expit(-np.abs(odds) / _TEMPERATURE))
