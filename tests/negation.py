@@ -1,4 +1,6 @@
-"""Negation and contrast as kinds: each frame with each word. 1 is positive. No model trains on these."""
+"""Negation and contrast as kinds: each frame with each word. 1 is positive. No model trains on these,
+and none of these words is among those that training phrases are composed of.
+"""
 
 from itertools import product
 

@@ -2,6 +2,7 @@ import pytest
 
 import trainers
 from tests.made_up import train_here
+from tests.negation import CASES
 from trainers.catalog import SHIPPED, find_recipe
 from trainers.engine.model_folder import data_files, read_card
 from trainers.storage import ASSETS
@@ -19,6 +20,13 @@ def test_a_shipped_model_comes_from_its_recipe_as_it_stands(folder):
     assert find_recipe(card.recipe).change(card.settings) == find_recipe(card.recipe)
     # Nothing else of a run is shipped: its events quote the training data.
     assert {path.name for path in folder.iterdir()} == {"model.json", *data_files(card)}
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_negation_and_contrast_come_out_right_as_a_kind(kind):
+    texts, labels = zip(*CASES[kind], strict=True)
+    answers = trainers.load("sentiment").answer(texts).probabilities.argmax(1)
+    assert (answers == labels).mean() >= 0.9
 
 
 def test_the_toy_stops_after_thirty_calm_epochs(tmp_path):

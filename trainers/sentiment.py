@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field
 
 from trainers.data.benchmarks import load_benchmarks
+from trainers.data.composed import composed
 from trainers.data.dataset import Dataset
 from trainers.data.imdb import load_corpus, verdict_sentences
 from trainers.data.progress import Progress
+from trainers.data.sentences import load_sst
 from trainers.data.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
 from trainers.engine import teacher
 from trainers.engine.recipe import Recipe, Trainer
@@ -26,6 +28,12 @@ class ReviewRecipe(Recipe):
         10, ge=1, le=50, description="Share of the films held out for validation."
     )
     short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
+    composed_phrases: int = Field(
+        0,
+        ge=0,
+        le=200_000,
+        description="With short_texts, also train on this many made-up negations and contrasts.",
+    )
     taught_sentences: int = Field(
         0, ge=0, le=200_000, description="Also train on this many review sentences that DistilBERT labels."
     )
@@ -61,16 +69,25 @@ class ReviewRecipe(Recipe):
         return replace(dataset, tasks=[reviews])
 
     def plan(self, session: "Session") -> None:
-        if not (self.taught_sentences or self.self_training) or self.data_file:
+        if not (self.composed_phrases or self.taught_sentences or self.self_training) or self.data_file:
             return super().plan(session)
         (name, main), *_ = self.members.items()
         if isinstance(main.network, NgramOptions):
-            raise UserError("taught_sentences and self_training need a recipe with a BiLSTM or a TextCNN.")
+            raise UserError(
+                "composed_phrases, taught_sentences and self_training need a BiLSTM or a TextCNN."
+            )
         trained = self.train_partners(session)
         (task,), progress = session.dataset.tasks, session.monitor.progress
         validation = set(task.validation.texts)
         reviews = [text for text in load_corpus(progress) if text not in validation]
-        if sentences := verdict_sentences(reviews)[: self.taught_sentences]:
+        if self.composed_phrases and self.short_texts:
+            phrases = load_sst(True, True, progress).train
+            task = replace(task, train=task.train + composed(phrases, reviews, self.composed_phrases))
+            session.publisher.remarks.append(
+                f"It also trained on {self.composed_phrases:,} phrases composed by rule."
+            )
+        if self.taught_sentences:
+            sentences = verdict_sentences(reviews)[: self.taught_sentences]
             task = replace(task, train=task.train + teacher.taught(sentences, progress))
             session.publisher.remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
         prepared = session.prepare(main, {0: task})
@@ -134,6 +151,7 @@ TRAINER = Trainer(
             max_tokens=1500,
             short_texts=True,
             calibrate_by_length=True,
+            composed_phrases=24_000,
             members={"bilstm": _bilstm(vector_rate=0.25, adversarial=0), "ngrams": NGRAMS},
         ),
         ReviewRecipe(
@@ -143,6 +161,7 @@ TRAINER = Trainer(
             max_tokens=1500,
             short_texts=True,
             calibrate_by_length=True,
+            composed_phrases=24_000,
             taught_sentences=80_000,
             self_training=2,
             members={"bilstm": _bilstm(vector_rate=0.6, adversarial=0.8), "ngrams": NGRAMS},

@@ -9,3 +9,8 @@ Progress = Callable[[str, float, float], None]
 
 def silent(activity: str, done: float, total: float) -> None:
     """Report to nobody."""
+
+
+def part_of(whole: Progress, activity: str, start: float, size: float, total: float) -> Progress:
+    """For a job that is `size` units of a larger one, from unit `start` on."""
+    return lambda _, done, steps: whole(activity, start + size * done / max(steps, 1), total)

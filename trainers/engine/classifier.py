@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trainers.data.progress import Progress, silent
+from trainers.data.ngrams import NgramTable
+from trainers.data.progress import Progress, part_of, silent
 from trainers.data.ragged import offsets_of
 from trainers.data.tokenizers import TOKENIZERS, TokenizedTexts, is_punctuation
 from trainers.engine.card import Card, TaskCard
@@ -107,10 +108,14 @@ class Classifier:
         if not len(texts):
             return np.zeros((0, len(card.labels)))
         logits = {}
+        # Counting n-grams takes a tenth of a network's time.
+        costs = {name: 1 if isinstance(self.encoders[name], NgramTable) else 10 for name in card.heads}
         for name, head in card.heads.items():
-            network, encoded = self.networks[name], self.encoders[name].encode(texts)
-            with twin_for(network, len(texts.tokens)) as twin:
-                logits[name] = logits_of(network, encoded, head, progress, twin)
+            part = part_of(
+                progress, "Scoring", sum(map(costs.__getitem__, logits)), costs[name], sum(costs.values())
+            )
+            with twin_for(network := self.networks[name], len(texts.tokens)) as twin:
+                logits[name] = logits_of(network, self.encoders[name].encode(texts), head, part, twin)
         return log_softmax(card.blend.logits(logits, texts.lengths))
 
     def knows(self, word: str) -> bool:

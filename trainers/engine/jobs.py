@@ -45,14 +45,15 @@ class Job:
     def __init__(self, run: Run, allowance: Allowance = Allowance()) -> None:
         self.run, self.allowance = run, allowance
         with (run.folder / "trainer.log").open("ab") as log:
-            # In a session of its own: Ctrl-C reaches us, and we ask it to stop in good order.
+            # In a group of its own: Ctrl-C reaches us, and we ask it to stop in good order. In a session
+            # of its own, Linux would give it a full share of the cores whatever its priority.
             self.process = start_module(
                 "trainers.worker",
                 str(run.folder),
                 str(allowance.model_bytes),
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
             )
 
     def wait(self, seconds: float | None = None) -> bool:

@@ -5,14 +5,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
-from trainers.data.progress import Progress, silent
+from trainers.data.progress import Progress, part_of, silent
 from trainers.data.table_dataset import column_to_use
 from trainers.data.tables import Table, choose_text_column, write_table
 from trainers.engine.classifier import Classifier
 from trainers.engine.explanation import explain, in_short
 
 _PREVIEW_ROWS = 8
-_PIECE_CHARACTERS = 4_000_000
+_PIECE_CHARACTERS = 16_000_000  # enough for a second process to pay
 _PIECE_VALUES = 2_000_000  # rows times classes
 
 
@@ -63,9 +63,14 @@ def label_table(
         columns.append(name)
 
     def labelled() -> Iterator[list]:
-        for rows, texts in pieces(classifier, table, column, progress, 50 if explained else 20_000):
+        done = 0.0
+        for rows, texts in pieces(classifier, table, column, silent, 50 if explained else 20_000):
             for card in tasks:
-                answers = classifier.answer(texts, card.name)
+                share = len(rows) / len(tasks)
+                answers = classifier.answer(
+                    texts, card.name, part_of(progress, "Labelling", done, share, table.row_count)
+                )
+                done += share
                 best, chances = answers.probabilities.argmax(1), answers.probabilities.max(1).round(4)
                 for cells, judged, label, chance in zip(
                     rows, answers.judged, best, chances.tolist(), strict=True

@@ -12,7 +12,7 @@ from trainers.data.batches import Encoded
 from trainers.data.cache import Arrays, cached
 from trainers.data.dataset import Examples
 from trainers.data.download import fetch
-from trainers.data.progress import Progress
+from trainers.data.progress import Progress, part_of
 from trainers.data.ragged import offsets_of
 from trainers.data.sources import TEACHER, TEACHER_WORDS
 from trainers.engine.inference import logits_of
@@ -40,12 +40,10 @@ def taught(sentences: list[str], progress: Progress) -> Examples:
         return splitter, network
 
     def label(start: int) -> Arrays:
-        def report(_: str, done: float, total: float) -> None:
-            progress("Labelling sentences with DistilBERT", start + len(piece) * done / total, len(sentences))
-
         (splitter, network), piece = teacher(), sentences[start : start + _PIECE]
         ids = [splitter.encode(sentence).ids for sentence in piece]
         encoded = Encoded(np.concatenate(ids), offsets_of(np.array(list(map(len, ids)))))
+        report = part_of(progress, "Labelling sentences with DistilBERT", start, len(piece), len(sentences))
         with twin_for(network, 100 * len(encoded.ids)) as twin:  # a token costs it 100 times a BiLSTM's time
             return {"odds": np.diff(logits_of(network, encoded, 0, report, twin))[:, 0]}
 
