@@ -159,6 +159,7 @@ def test_train_with_corrected_columns_then_evaluate(run, tmp_path):
         "--set",
         "label_column=Kind",
         "epochs=9",
+        "epsilon=1e-4",  # the recipe's own is tuned to 25,000 reviews
     )
     assert (code, output.splitlines()[-1]) == (0, str(tmp_path / "m"))
     assert json.loads(run("evaluate", tmp_path / "m", "--json")[1])["accuracy"] > 0.9

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from trainers.data.benchmarks import load_benchmarks
 from trainers.data.composed import composed
-from trainers.data.dataset import Dataset
+from trainers.data.dataset import Dataset, Task
 from trainers.data.imdb import load_corpus, verdict_sentences
 from trainers.data.progress import Progress
 from trainers.data.sentences import load_sst
@@ -76,25 +76,12 @@ class ReviewRecipe(Recipe):
             raise UserError(
                 "composed_phrases, taught_sentences and self_training need a BiLSTM or a TextCNN."
             )
-        trained = self.train_partners(session)
-        (task,), progress = session.dataset.tasks, session.monitor.progress
-        validation = set(task.validation.texts)
-        reviews = [text for text in load_corpus(progress) if text not in validation]
-        if self.composed_phrases and self.short_texts:
-            phrases = load_sst(True, True, progress).train
-            task = replace(task, train=task.train + composed(phrases, reviews, self.composed_phrases))
-            session.publisher.remarks.append(
-                f"It also trained on {self.composed_phrases:,} phrases composed by rule."
-            )
-        if self.taught_sentences:
-            sentences = verdict_sentences(reviews)[: self.taught_sentences]
-            task = replace(task, train=task.train + teacher.taught(sentences, progress))
-            session.publisher.remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
-        prepared = session.prepare(main, {0: task})
+        trained = self.train_members(session, main=False)
+        prepared = session.prepare(main, {0: self._with_short_texts(session)})
         network = session.train(name, main, prepared, alongside=trained)
         if self.self_training:
-            labelled = set(task.train.texts)
-            unlabelled = [text for text in reviews if text not in labelled]
+            labelled = set(session.dataset.tasks[0].train.texts)
+            unlabelled = [text for text in _reviews(session) if text not in labelled]
             prepared = with_guessed_labels(session, prepared, unlabelled, [*trained, network])
             further = main.training.model_copy(update={"epochs": self.self_training})
             network = session.train(
@@ -107,6 +94,28 @@ class ReviewRecipe(Recipe):
                 f"It also trained on {len(unlabelled):,} reviews that it labelled itself."
             )
         return session.finish([*trained, network])
+
+    def _with_short_texts(self, session: "Session") -> Task:
+        (task,), progress, remarks = (
+            session.dataset.tasks,
+            session.monitor.progress,
+            session.publisher.remarks,
+        )
+        train, reviews = task.train, _reviews(session)
+        if self.composed_phrases and self.short_texts:
+            train += composed(load_sst(True, True, progress).train, reviews, self.composed_phrases)
+            remarks.append(f"It also trained on {self.composed_phrases:,} phrases composed by rule.")
+        if self.taught_sentences:
+            sentences = verdict_sentences(reviews)[: self.taught_sentences]
+            train += teacher.taught(sentences, progress)
+            remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
+        return replace(task, train=train)
+
+
+def _reviews(session: "Session") -> list[str]:
+    """All but the validation and test reviews. They take 100 MB, so they are read when needed."""
+    validation = set(session.dataset.tasks[0].validation.texts)
+    return [text for text in load_corpus(session.monitor.progress) if text not in validation]
 
 
 NGRAMS = Member(
@@ -157,13 +166,13 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment-best",
             summary="The shipped model: the same, with a large teacher, self-training and adversarial noise.",
-            seconds=3000,
+            seconds=2200,
             max_tokens=1500,
             short_texts=True,
             calibrate_by_length=True,
             composed_phrases=24_000,
-            taught_sentences=80_000,
-            self_training=2,
+            taught_sentences=70_000,
+            self_training=1,
             members={"bilstm": _bilstm(vector_rate=0.6, adversarial=0.8), "ngrams": NGRAMS},
         ),
         ReviewRecipe(

@@ -1,6 +1,11 @@
 """Which language does a surname's spelling suggest?"""
 
-from trainers.data.dataset import Dataset
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from trainers.data.dataset import NO_EXAMPLES, Dataset
 from trainers.data.progress import Progress
 from trainers.data.sources import SURNAMES, Source
 from trainers.data.surnames import load_surnames
@@ -8,13 +13,35 @@ from trainers.engine.recipe import Recipe, Trainer
 from trainers.engine.training import Member, Training
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, TextCNNOptions
 
+if TYPE_CHECKING:
+    from trainers.engine.session import Session
+
 
 class SurnameRecipe(Recipe):
+    refit: bool = Field(
+        False, description="Once the blend is fitted, train again with the validation names too."
+    )
+
     def sources(self) -> list[Source]:
         return [SURNAMES]
 
     def load_own(self, progress: Progress) -> Dataset:
         return load_surnames(progress)
+
+    def plan(self, session: "Session") -> None:
+        if not self.refit:
+            return super().plan(session)
+        (task,), first = session.dataset.tasks, self.train_members(session)
+        card = session.publisher.task_card(0, first)
+        everything = replace(task, train=task.train + task.validation, validation=NO_EXAMPLES)
+        members = [
+            replace(
+                session.train(f"{name}, all names", member, session.prepare(member, {0: everything})),
+                name=name,
+            )
+            for name, member in reversed(self.members.items())
+        ]
+        return session.finish(members, [card.model_copy(update={"train_examples": len(everything.train)})])
 
 
 TRAINER = Trainer(
@@ -23,10 +50,11 @@ TRAINER = Trainer(
         SurnameRecipe(
             name="surname",
             summary="A BiLSTM and a TextCNN over letters, blended with a letter model of each language.",
-            seconds=60,
+            seconds=140,
             tokenizer="letters",
             max_tokens=40,
             balance=0.4,
+            refit=True,
             members={
                 "bilstm": Member(
                     network=BiLSTMOptions(

@@ -21,6 +21,7 @@ from trainers.engine.model_folder import Encoder
 from trainers.engine.recipe import Recipe
 from trainers.errors import UserError
 from trainers.nets.options import Architecture, EmbeddingOptions, NgramOptions, Sizes
+from trainers.nets.runtime import release_memory
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class Preparer:
 
     def _learn(self, corpus: TokenizedTexts, size: int) -> tuple[list[str], np.ndarray]:
         def learn() -> Arrays:
+            release_memory()  # this is the peak of a run's memory
             words, vectors = learned_vectors.learn_vectors(corpus, size, self.progress)
             return {"words": pack(words), "vectors": vectors}
 

@@ -108,14 +108,12 @@ class Recipe(Settings):
         return self.load_own(progress)
 
     def plan(self, session: "Session") -> None:
-        """Train the quick partners, then the main network, and blend them."""
-        (name, main), *_ = self.members.items()
-        partners = self.train_partners(session)
-        session.finish([*partners, session.train(name, main, session.prepare(main), alongside=partners)])
+        session.finish(self.train_members(session))
 
-    def train_partners(self, session: "Session") -> list["Trained"]:
+    def train_members(self, session: "Session", main: bool = True) -> list["Trained"]:
+        """The quick partners first, and then the `main` network."""
         trained: list[Trained] = []
-        for name, member in list(self.members.items())[:0:-1]:
+        for name, member in reversed(list(self.members.items())[not main :]):
             trained.append(session.train(name, member, session.prepare(member), alongside=list(trained)))
         return trained
 
