@@ -44,7 +44,8 @@ def link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:
         return gr.update(value=link, visible=True, info=f"It opens this tab, model and text. {reach}")
 
     on([button.click], show, [box, tab.model], field, js=_MAKE % json.dumps(tab.trainer.name))
-    box.input(None, None, field, js="() => ({__type__: 'update', visible: false})", api_visibility="private")
+    hide = "() => ({__type__: 'update', visible: false})"  # it no longer matches what is on show
+    gr.on([box.change, tab.model.change], None, None, field, js=hide, api_visibility="private")
 
 
 def remember_in_address(tab: gr.Tab) -> None:

@@ -75,6 +75,7 @@ def add_endpoints(workspace: Workspace) -> None:
         return classify
 
     def add(name: str, handler: Callable, description: str, queue: str = "api", at_once: int = 16) -> None:
+        handler.__name__ = name  # MCP names its tools by this
         gr.api(
             friendly(handler),
             api_name=name,

@@ -47,7 +47,7 @@ def test_a_link_to_a_featured_model_outlasts_a_restart_behind_a_login(launch, vi
     choose(tab, "Model", "Shipped model")
     links += [link_to(tab, "Dreadful."), link_to(open_tab(page, "Surname"), "Kowalski")]
     app.process.kill()
-    assert [path.name for path in app.home.iterdir()] == ["output.log"]
+    assert [path.name for path in app.home.rglob("*") if path.is_file()] == ["output.log"]
 
     again = launch(*flags, TEXTLAB_LOGIN="ada:open-sesame")
     assert requests.post(f"{again.url}gradio_api/call/sentiment", json={"data": ["a"]}).status_code == 401
