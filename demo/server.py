@@ -12,6 +12,7 @@ from demo.gate import Gate
 from demo.limits import PublicLimits
 from demo.offers import offers_for
 from demo.page import THEME, build_page
+from demo.sessions import Sessions
 from demo.visitor_files import VisitorFiles
 from demo.visitors import VisitorCookie, strangers_can_come
 from demo.workspace import Workspace
@@ -30,6 +31,8 @@ def launch(options: Namespace) -> None:
     Thread(target=_warm_up, args=[workspace], daemon=True).start()
     if files:
         files.start()
+    # Otherwise each event is followed by a summary of all earlier ones, for a monitoring page that is off.
+    os.environ.update(GRADIO_ANALYTICS_CACHE_FREQUENCY=str(1 << 60), GRADIO_ANALYTICS_MAX_EVENTS="500")
     page = build_page(workspace, options.title, single=bool(options.only))
     try:
         page.launch(
@@ -54,6 +57,7 @@ def launch(options: Namespace) -> None:
         raise UserError(
             f"cannot listen on {host or '127.0.0.1'}, port {options.port or 7860}. Is it in use?"
         ) from None
+    page.app.state_holder = Sessions(page)
     print(f"TextLab is running at {page.local_url}", flush=True)
     if options.mcp:
         print(page.mcp_error or f"MCP is at {page.local_url}gradio_api/mcp/", flush=True)

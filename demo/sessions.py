@@ -1,0 +1,37 @@
+"""Keeps Gradio's sessions cheap.
+
+Each call to the web API over plain HTTP is a session of its own. Gradio would describe the whole page anew
+for each, and keep the last 10,000: 40 ms a call, and 5 GB.
+"""
+
+from collections import deque
+from types import SimpleNamespace
+
+import gradio as gr
+from gradio.state_holder import SessionState, StateHolder
+
+_MOST_PAGES = 1000
+_PROBATION = 200  # newer sessions, after which one that holds no state is dropped
+
+
+class Sessions(StateHolder):
+    def __init__(self, page: gr.Blocks) -> None:
+        super().__init__()
+        self.set_blocks(page)
+        self.capacity = _MOST_PAGES
+        self._newest: deque[str] = deque()
+
+    def __getitem__(self, session_id: str) -> SessionState:
+        with self.lock:
+            if session_id not in self.session_data:
+                # With no `blocks` nothing is described. Only deep links, which we do not use, need that.
+                undescribed = SimpleNamespace(default_config=self.blocks.default_config, blocks={})
+                self.session_data[session_id] = SessionState(undescribed)  # type: ignore[arg-type]
+                self._newest.append(session_id)
+            if len(self._newest) > _PROBATION:
+                old = self._newest.popleft()
+                # A page sets a state as it loads, and an API call never does.
+                if old != session_id and old in self.session_data and not self.session_data[old].state_data:
+                    del self.session_data[old]
+                    self.time_last_used.pop(old, None)
+        return super().__getitem__(session_id)
