@@ -36,6 +36,7 @@ def build_page(workspace: Workspace, title: str, single: bool) -> gr.Blocks:
         modules = [(TRAINERS[offered[0]], single_model)]
     clearing = None if workspace.public else (_DAY // 24, _DAY)  # a public page sweeps on its own schedule
     with gr.Blocks(title=title, analytics_enabled=False, delete_cache=clearing) as page:
+        add_endpoints(workspace)  # first, or the page's own handlers would take some of the names
         gr.HTML(_header(title, workspace.training))
         first_shown = gr.State(False)
         panels: dict = {}
@@ -52,7 +53,6 @@ def build_page(workspace: Workspace, title: str, single: bool) -> gr.Blocks:
         if workspace.files:
             gr.HTML(_limits(workspace.files.limits, workspace.training))
         follow_link(page, tabs, panels, first_shown)
-        add_endpoints(workspace)
     return page.queue(api_open=False, default_concurrency_limit=4, max_size=500)
 
 
