@@ -6,7 +6,7 @@ import pytest
 import trainers
 from tests.waiting import until
 from trainers.catalog import find_recipe
-from trainers.engine.jobs import Jobs
+from trainers.engine.jobs import Job, Jobs, enqueue
 from trainers.engine.run import Run
 
 ENDLESS = find_recipe("textcnn-toy").change({"epochs": 10_000, "stop_loss": 0})
@@ -39,3 +39,12 @@ def test_a_killed_trainer_leaves_a_whole_model_and_the_queue_moves_on(home):
     until(lambda: first.history()[0][-1].step > steps)
     jobs.stop(first)
     until(lambda: first.status().state == "stopped")
+
+
+def test_a_trainer_that_is_still_starting_answers_for_its_run(tmp_path):
+    run = Run.create(find_recipe("textcnn-toy"), tmp_path / "run")
+    enqueue(run)
+    job = Job(run)
+    assert run.status().live and run.status().process[0] == job.process.pid
+    job.process.kill()
+    assert job.wait() and run.status().state == "failed"

@@ -10,7 +10,7 @@ from threading import Condition, Thread
 import psutil
 
 from trainers.engine.processes import start_module
-from trainers.engine.run import VANISHED, Run
+from trainers.engine.run import Run
 from trainers.errors import UserError
 from trainers.phrasing import duration, megabytes
 from trainers.storage import bytes_in
@@ -55,6 +55,8 @@ class Job:
                 stderr=log,
                 process_group=0,
             )
+        # The run stays live for as long as the trainer does, so if we die now it cannot get a second one.
+        run.report("queued", "Starting", self.process.pid)
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the trainer has ended."""
@@ -63,8 +65,6 @@ class Job:
         except subprocess.TimeoutExpired:
             return False
         self.close()
-        if self.run.status().live:  # it died before it could take the run over from us
-            self.run.report("failed", VANISHED)
         return True
 
     def supervise(self) -> None:

@@ -109,11 +109,11 @@ class Run:
             )
         return status
 
-    def report(self, state: State, message: str = "", **details: Any) -> None:
-        """Record the status. The calling process answers for a live run."""
-        me = psutil.Process()
+    def report(self, state: State, message: str = "", pid: int | None = None, **details: Any) -> None:
+        """Record the status. The process `pid`, or else the calling one, answers for a live run."""
+        keeper = psutil.Process(pid)
         details.setdefault("seconds", self._stored_status().seconds)
-        status = Status(state=state, message=message, process=(me.pid, me.create_time()), **details)
+        status = Status(state=state, message=message, process=(keeper.pid, keeper.create_time()), **details)
         # Space is set aside while a run is live, so that even a full disk can be reported.
         reserve = self.folder / ".reserve"
         if not status.live:
