@@ -60,7 +60,9 @@ def network_seconds(kind: str) -> float:
     times = [time.perf_counter()]
     with patch.object(Lesson, "epoch", return_value=batches):
         times += [time.perf_counter() for _ in zip(batches, loop.run(), strict=False)]
-    return (times[-1] - times[warm_up]) / (1 if kind == "bilstm" else workloads.STEPS)
+    if kind == "bilstm":  # the first step waits for the second process, which starts once
+        return times[1] - times[0] + workloads.EPOCH_PARTS * (times[-1] - times[1])
+    return (times[-1] - times[warm_up]) / workloads.STEPS
 
 
 def label(model: str, examples: Examples) -> tuple[float, Scores]:

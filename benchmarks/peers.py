@@ -59,7 +59,7 @@ def fasttext_bigrams() -> tuple[float, float]:
     (train, test), start = workloads.reviews(), time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         lines = write(Path(scratch, "train"), train)
-        model = fasttext.train_supervised(lines, lr=1.0, dim=10, epoch=6, wordNgrams=2, thread=2, verbose=0)
+        model = fasttext.train_supervised(lines, lr=1.0, dim=10, epoch=7, wordNgrams=2, thread=2, verbose=0)
         return time.perf_counter() - start, model.test(write(Path(scratch, "test"), test))[1]
 
 
@@ -123,7 +123,9 @@ def torch_seconds(kind: str) -> float:
         optimizer.zero_grad()
         nn.functional.cross_entropy(head(features), torch.from_numpy(labels[rows]).long()).backward()
         optimizer.step()
-    return (time.perf_counter() - start) / (1 if kind == "bilstm" else workloads.STEPS)
+    return (time.perf_counter() - start) / (
+        1 / workloads.EPOCH_PARTS if kind == "bilstm" else workloads.STEPS
+    )
 
 
 def stock_tutorial_step() -> float:

@@ -19,7 +19,7 @@ from benchmarks.measuring import DO_NOTHING, TEXTLAB, Server, gigabytes, row, se
 from benchmarks.visitor import Visitor
 from trainers.storage import home
 
-CLIENTS, LOAD_SECONDS = 50, 300
+CLIENTS, MINUTES, PEER_MINUTES = 50, 5, 2
 PAUSE = 1.0  # mean seconds between one client's questions
 
 
@@ -85,12 +85,12 @@ def load() -> None:
         Path(scratch, "cache").symlink_to(home() / "cache")
         with serving([*TEXTLAB, "--public"], Path(scratch)) as server:
             run = Visitor(server, Path(scratch)).train("sentiment", {})
-            answers, ours, sizes = _crowd(server, texts)
+            answers, ours, sizes = _crowd(server, texts, MINUTES)
             assert run.status().state == "running", "the training has to outlast the crowd"
         time.sleep(5)  # for the trainer to notice
         command = [sys.executable, "-m", "trainers", "train", "sentiment", "--out", f"{scratch}/beside"]
         with serving(DO_NOTHING) as server, subprocess.Popen(command, stderr=subprocess.DEVNULL) as trainer:
-            _, theirs, _ = _crowd(server, texts)
+            _, theirs, _ = _crowd(server, texts, PEER_MINUTES)
             trainer.kill()
         time.sleep(5)
     errors = sum(answer is None for _, answer in answers)
@@ -109,8 +109,8 @@ def load() -> None:
     )
 
 
-def _crowd(server: Server, texts: list[str]) -> tuple[list, float, list[str]]:
-    answers, times, sizes, end = [], [], [], time.monotonic() + LOAD_SECONDS
+def _crowd(server: Server, texts: list[str], minutes: int) -> tuple[list, float, list[str]]:
+    answers, times, sizes, end = [], [], [], time.monotonic() + 60 * minutes
 
     def client(seed: int) -> None:
         rng, http = random.Random(seed), requests.Session()
@@ -125,7 +125,7 @@ def _crowd(server: Server, texts: list[str]) -> tuple[list, float, list[str]]:
 
     with ThreadPoolExecutor(CLIENTS) as threads:
         finished = threads.map(client, range(CLIENTS))
-        for _ in range(LOAD_SECONDS // 60):
+        for _ in range(minutes):
             time.sleep(60)
             sizes.append(f"{gigabytes(server.process.pid, children=False):.2f}")
         list(finished)

@@ -11,6 +11,7 @@ from trainers.data.vocabulary import Vocabulary
 
 WORDS = 30_000
 BATCH, BATCH_TOKENS = 128, 8192
+EPOCH_PARTS = 3
 WARM_UP, STEPS = 20, 60  # for one step's time
 
 
@@ -27,9 +28,10 @@ def encoded_reviews() -> tuple[Encoded, np.ndarray]:
 
 
 def epoch(texts: Encoded) -> list[np.ndarray]:
+    """A random part of an epoch's batches."""
     rng = np.random.default_rng(0)
     batches = length_buckets(texts.lengths, BATCH, BATCH_TOKENS, rng)
-    return [batches[number] for number in rng.permutation(len(batches))]
+    return [batches[number] for number in rng.permutation(len(batches))[::EPOCH_PARTS]]
 
 
 def even_reviews() -> tuple[Encoded, np.ndarray]:

@@ -13,7 +13,7 @@ from trainers.errors import UserError
 from trainers.nets import runtime
 from trainers.nets.options import BiLSTMOptions, Sizes
 
-pytestmark = pytest.mark.skipif(not runtime.CORES, reason="twins need Linux")
+pytestmark = pytest.mark.skipif(not twins.POSSIBLE, reason="twins need Linux")
 _rng = np.random.default_rng(0)
 LENGTHS = _rng.integers(1, 40, 45)
 TEXTS = Encoded(_rng.integers(2, 50, LENGTHS.sum()).astype(np.int32), offsets_of(LENGTHS))

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from trainers.engine.training import Training
     from trainers.nets.network import Network
 
+POSSIBLE = hasattr(os, "memfd_create")  # on Linux
 WORTHWHILE = 1_000_000  # tokens; fewer are done before a second process has paid for its start
 Shapes = dict[str, tuple[int, ...]]
 
@@ -40,7 +41,6 @@ class Twin:
             "trainers.engine.twin", stdout=subprocess.PIPE, pass_fds=[memory], process_group=0
         )
         os.close(memory)
-        os.sched_setaffinity(self._process.pid, runtime.CORES - _network_cores() or runtime.CORES)
         self._send(memory, shapes, network.options, network.sizes)
         self._behind = True
 
@@ -77,7 +77,7 @@ class Twin:
 @contextmanager
 def twin_for(network: "Network", tokens: int) -> Iterator[Twin | None]:
     """A twin, if there is a core for it and `tokens` make it worth starting."""
-    wanted = network.shares_work and tokens >= WORTHWHILE and runtime.CORES and runtime.usable_cores() > 1
+    wanted = network.shares_work and tokens >= WORTHWHILE and POSSIBLE and runtime.usable_cores() > 1
     twin = Twin(network) if wanted else None
     try:
         if twin:
@@ -86,11 +86,6 @@ def twin_for(network: "Network", tokens: int) -> Iterator[Twin | None]:
     finally:
         if twin:
             twin.close()
-
-
-@runtime.on_network_thread
-def _network_cores() -> set[int]:
-    return os.sched_getaffinity(0)
 
 
 def _shared_arrays(memory: int, shapes: Shapes) -> list[Arrays]:

@@ -16,7 +16,6 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _THREAD = "mindspore"
-CORES = frozenset(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ())  # known on Linux
 _owner = ThreadPoolExecutor(1, _THREAD)
 
 
@@ -31,17 +30,16 @@ def start() -> None:
     mindspore.set_device("CPU")
     # Its launch queues spin while they wait, which starves the kernels on a small machine.
     mindspore.runtime.launch_blocking()
-    mindspore.device_context.cpu.op_tuning.threads_num(1)
-    # Its kernel threads spin too, and it always makes two. Spread over two cores beside one busy process,
-    # they ran 25 times slower. They start on this thread's core and stay there, and a second core is put to
-    # work by a second process (`engine.twin`), which also gains more from it.
-    if CORES and current_thread().name.startswith(_THREAD):
-        os.sched_setaffinity(0, [ctypes.CDLL(None).sched_getcpu()])
+    # So do its kernel threads: beside one busy process, a step took 25 times as long. With none, kernels run
+    # on the calling thread, and a second core goes to a second process (`engine.twin`), which gains more
+    # from it. The public setter refuses 0, and 1 still gives two threads.
+    mindspore.runtime.dispatch_threads_num(1)
+    mindspore._c_expression.RuntimeConf.get_instance().set_op_threads_num(0)
 
 
 def usable_cores() -> int:
     """A container sees all of its host's cores, but may use only its quota."""
-    cores = len(CORES) or os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, int(quota) // int(period))
