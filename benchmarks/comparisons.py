@@ -118,6 +118,6 @@ def training_memory() -> None:
         process = subprocess.Popen([*command, "--out", f"{home}/run"], stdout=subprocess.DEVNULL)
         while process.poll() is None:
             peak = max(peak, gigabytes(process.pid))
-            time.sleep(0.5)
+            time.sleep(1)
         result = time.perf_counter() - start, read_card(Path(home, "run")).tasks[0].scores.accuracy
     row("Peak memory in training", "", f"{peak:.2f} GB; {_trained('sentiment', result, True)}")

@@ -116,11 +116,12 @@ class Session:
             now = time.monotonic()
             at.seconds, ticked = at.seconds + now - ticked, now
             self.monitor.show(f"Training {loop.stage}", at.fraction, 1)
+            if at.step % 50 == 0:
+                release_memory()
             stopping = self.monitor.should_stop
             first_model = loop.best is not None and not self.run.has_model and publish is not None
             if stopping or at.finished or first_model or now - saved > SAVE_EVERY:
                 self._save(loop)
-                release_memory()
                 saved = time.monotonic()
                 if publish and loop.best is not published:
                     publish(published := loop.best)

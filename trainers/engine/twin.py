@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,21 +29,24 @@ if TYPE_CHECKING:
 
 POSSIBLE = hasattr(os, "memfd_create")  # on Linux
 WORTHWHILE = 1_000_000  # tokens; fewer are done before a second process has paid for its start
+_LIFETIME = 600  # steps: MindSpore keeps a little of every backward pass, and a new process starts clean
 Shapes = dict[str, tuple[int, ...]]
 
 
 class Twin:
     def __init__(self, network: "Network") -> None:
         self.network = network
-        shapes = {name: weight.shape for name, weight in network.parameters_and_names()}
-        memory = os.memfd_create("twin")
-        self._weights, self.gradients = _shared_arrays(memory, shapes)
+        self._shapes = {name: weight.shape for name, weight in network.parameters_and_names()}
+        self._memory = os.memfd_create("twin")
+        self._weights, self.gradients = _shared_arrays(self._memory, self._shapes)
+        self._start()
+
+    def _start(self) -> None:
         self._process = start_module(
-            "trainers.engine.twin", stdout=subprocess.PIPE, pass_fds=[memory], process_group=0
+            "trainers.engine.twin", stdout=subprocess.PIPE, pass_fds=[self._memory], process_group=0
         )
-        os.close(memory)
-        self._send(memory, shapes, network.options, network.sizes)
-        self._behind = True
+        self._send(self._memory, self._shapes, self.network.options, self.network.sizes)
+        self._behind, self._steps = True, 0
 
     @runtime.on_network_thread
     def catch_up(self) -> None:
@@ -53,6 +57,10 @@ class Twin:
 
     def ask(self, request: str, *arguments: Any) -> None:
         """Set a method of `_Copy` going. `reply` waits for it."""
+        self._steps += request == "learn"
+        if self._steps > _LIFETIME:
+            self._end()
+            self._start()
         self._send(self._behind, request, arguments)
         self._behind = False
 
@@ -64,6 +72,10 @@ class Twin:
             raise UserError("A helper process was killed, ran out of memory or crashed.") from None
 
     def close(self) -> None:
+        self._end()
+        os.close(self._memory)
+
+    def _end(self) -> None:
         self._process.kill()
         self._process.communicate()
 
@@ -127,12 +139,14 @@ def _serve() -> None:
     with os.fdopen(os.dup(1), "wb") as replies, suppress(EOFError, BrokenPipeError):
         os.dup2(2, 1)  # whatever MindSpore prints stays out of the replies
         copy = _Copy(*pickle.load(sys.stdin.buffer))
-        while True:
+        for served in count(1):
             behind, request, arguments = pickle.load(sys.stdin.buffer)
             if behind:
                 copy.network.load(copy.weights)
             pickle.dump(getattr(copy, request)(*arguments), replies, pickle.HIGHEST_PROTOCOL)
             replies.flush()
+            if served % 50 == 0:
+                runtime.release_memory()
 
 
 if __name__ == "__main__":
