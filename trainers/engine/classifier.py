@@ -107,12 +107,12 @@ class Classifier:
         card = self.task(task)
         if not len(texts):
             return np.zeros((0, len(card.labels)))
-        logits = {}
+        logits: dict[str, np.ndarray] = {}
         # Counting n-grams takes a tenth of a network's time.
         costs = {name: 1 if isinstance(self.encoders[name], NgramTable) else 10 for name in card.heads}
         for name, head in card.heads.items():
             part = part_of(
-                progress, "Scoring", sum(map(costs.__getitem__, logits)), costs[name], sum(costs.values())
+                progress, "Scoring", sum(costs[done] for done in logits), costs[name], sum(costs.values())
             )
             with twin_for(network := self.networks[name], len(texts.tokens)) as twin:
                 logits[name] = logits_of(network, self.encoders[name].encode(texts), head, part, twin)

@@ -28,7 +28,7 @@ _MOST_TOKENS = 64
 def taught(sentences: list[str], progress: Progress) -> Examples:
     @cache
     def teacher() -> tuple:
-        from tokenizers import BertWordPieceTokenizer
+        from tokenizers.implementations import BertWordPieceTokenizer
 
         splitter = BertWordPieceTokenizer(str(fetch(TEACHER_WORDS, progress)))
         splitter.enable_truncation(_MOST_TOKENS)
