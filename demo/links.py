@@ -64,7 +64,9 @@ def follow_link(
 
     def follow(name: str | None, model: str | None, text: str | None, request: gr.Request) -> dict:
         name = name if name in names else names[0]
-        updates: dict = {first_shown: name == names[0], tabs: gr.update(selected=name)}
+        updates: dict = {first_shown: name == names[0]}
+        if name != names[0]:  # otherwise leave the tabs alone: the visitor may have chosen one meanwhile
+            updates[tabs] = gr.update(selected=name)
         if name in panels and text is not None:
             tab, predict = panels[name]
             updates |= {predict.box: text, tab.model: tab.model_update(request, model)}
