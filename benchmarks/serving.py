@@ -19,7 +19,7 @@ from benchmarks.measuring import DO_NOTHING, TEXTLAB, Server, gigabytes, row, se
 from benchmarks.visitor import Visitor
 from trainers.storage import home
 
-CLIENTS, MINUTES, PEER_MINUTES = 50, 5, 2
+CLIENTS, MINUTES, PEER_MINUTES = 50, 5, 1
 PAUSE = 1.0  # mean seconds between one client's questions
 
 

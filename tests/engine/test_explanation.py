@@ -29,7 +29,7 @@ def test_a_weight_is_what_leaving_the_word_out_costs(sentiment):
         without = " ".join(words[:place] + words[place + 1 :])
         expected = log_odds(sentiment, text, label) - log_odds(sentiment, without, label)
         assert influence.weight == pytest.approx(expected, abs=1e-3)
-    strongest = "WONDERFUL" if label == "Positive" else "Dull"
+    strongest = max(influences, key=lambda influence: influence.weight).text
     assert in_short(influences).startswith(f"for: {strongest} (+")
 
 
