@@ -45,7 +45,7 @@ def _trained(name: str, result: tuple[float, float], is_ours: bool = False) -> s
 def linear() -> None:
     for work, peer_name, peer, our_name, settings in [
         ("IMDB to 91.5%", "NB trigram regression", peers.nb_trigrams, "sentiment-quick", {}),
-        ("IMDB to 89.8%", "fastText", peers.fasttext_bigrams, "sentiment-quick, bigrams", BIGRAMS),
+        ("IMDB to 89.8%", "fastText", peers.fasttext_bigrams, "bigrams", BIGRAMS),
     ]:
         theirs, own = apart(peer), apart(ours.train, "sentiment-quick", settings)
         row(work, _trained(peer_name, theirs), _trained(our_name, own, True), f"{theirs[0] / own[0]:.1f}×")
