@@ -32,7 +32,6 @@ def test_two_processes_learn_and_answer_as_one_does(monkeypatch):
     alone, curve = trained()
     monkeypatch.setattr(twins, "WORTHWHILE", 0)
     monkeypatch.setattr(runtime, "usable_cores", lambda: 2)
-    monkeypatch.setattr(twins, "_LIFETIME", 8)
     before = set(psutil.Process().children())
     helped, helped_curve = trained()
     assert all(twin for _, twin in helped_curve) and not any(twin for _, twin in curve)

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 POSSIBLE = hasattr(os, "memfd_create")  # on Linux
 WORTHWHILE = 1_000_000  # tokens; fewer are done before a second process has paid for its start
-_LIFETIME = 600  # steps: MindSpore keeps a little of every backward pass, and a new process starts clean
 Shapes = dict[str, tuple[int, ...]]
 
 
@@ -39,14 +38,11 @@ class Twin:
         self._shapes = {name: weight.shape for name, weight in network.parameters_and_names()}
         self._memory = os.memfd_create("twin")
         self._weights, self.gradients = _shared_arrays(self._memory, self._shapes)
-        self._start()
-
-    def _start(self) -> None:
         self._process = start_module(
             "trainers.engine.twin", stdout=subprocess.PIPE, pass_fds=[self._memory], process_group=0
         )
         self._send(self._memory, self._shapes, self.network.options, self.network.sizes)
-        self._behind, self._steps = True, 0
+        self._behind = True
 
     @runtime.on_network_thread
     def catch_up(self) -> None:
@@ -57,10 +53,6 @@ class Twin:
 
     def ask(self, request: str, *arguments: Any) -> None:
         """Set a method of `_Copy` going. `reply` waits for it."""
-        self._steps += request == "learn"
-        if self._steps > _LIFETIME:
-            self._end()
-            self._start()
         self._send(self._behind, request, arguments)
         self._behind = False
 
@@ -72,12 +64,9 @@ class Twin:
             raise UserError("A helper process was killed, ran out of memory or crashed.") from None
 
     def close(self) -> None:
-        self._end()
-        os.close(self._memory)
-
-    def _end(self) -> None:
         self._process.kill()
         self._process.communicate()
+        os.close(self._memory)
 
     def _send(self, *message: Any) -> None:
         assert self._process.stdin

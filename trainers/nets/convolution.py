@@ -11,9 +11,8 @@ from mindspore import Tensor, nn, ops
 from scipy.sparse import csc_array
 
 from trainers.nets.layers import bias_add, parameter, uniform
-from trainers.nets.steps import end_to_end, take, zeros
-
-_matmul_transposed = ops.MatMul(transpose_b=True)
+from trainers.nets.operations import highest, matmul_transposed, take
+from trainers.nets.steps import end_to_end, zeros
 
 
 class MaxConvolution(nn.Cell):
@@ -30,7 +29,7 @@ class MaxConvolution(nn.Cell):
         if self.training:
             best = _WinningWindows.apply(rows, self.weight, taps)
         else:
-            best = ops.transpose(ops.max(window_scores(rows, self.weight, taps), 2)[0], (1, 0))
+            best = ops.transpose(highest(window_scores(rows, self.weight, taps), 2), (1, 0))
         return bias_add(best, self.bias)  # the bias is the same for every window, so it can wait
 
     def activations(self, rows: Tensor, lengths: np.ndarray) -> np.ndarray:
@@ -55,7 +54,7 @@ class MaxConvolution(nn.Cell):
 def window_scores(rows: Tensor, weight: Tensor, taps: np.ndarray) -> Tensor:
     """Every filter on every window, [filters, B, T]."""
     windows = take(rows, taps).reshape(-1, weight.shape[1])
-    return _matmul_transposed(weight, windows).reshape(weight.shape[0], taps.shape[0], -1)
+    return matmul_transposed(weight, windows).reshape(weight.shape[0], taps.shape[0], -1)
 
 
 class _WinningWindows(ms._Function):

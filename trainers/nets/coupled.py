@@ -6,7 +6,8 @@ For LSTMs m and i: candidate(m) = tanh(W(m) x + Σ g(i→m) ⊙ U(i→m) h(i)), 
 import numpy as np
 from mindspore import Tensor, nn
 
-from trainers.nets.layers import Embedding, Heads, Linear, matmul, parameter, uniform
+from trainers.nets.layers import Embedding, Heads, Linear, parameter, uniform
+from trainers.nets.operations import matmul
 from trainers.nets.options import CoupledOptions, Sizes
 from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, sigmoid, tanh
 from trainers.nets.scan import Tensors, scan

@@ -6,11 +6,10 @@ from mindspore import Tensor, nn, ops
 from trainers.data.cache import Arrays
 from trainers.nets.layers import Linear, parameter, relu, uniform
 from trainers.nets.network import Network
+from trainers.nets.operations import batch_matmul, batch_matmul_transposed, take
 from trainers.nets.options import DistilBERTOptions, Sizes
-from trainers.nets.steps import take
 
 _normalize = ops.LayerNorm(1, 1, 1e-12)
-_product, _product_transposed = ops.BatchMatMul(), ops.BatchMatMul(transpose_b=True)
 
 
 def _gelu(rows: Tensor) -> Tensor:
@@ -47,13 +46,15 @@ class Block(nn.Cell):
             return take(values.reshape(-1, size), order).reshape(-1, first, size)
 
         queries, steps = asking.shape[0] // batch, rows.shape[0] // batch
-        scores = _product_transposed(
+        scores = batch_matmul_transposed(
             swapped(self.q_lin(asking), queries, self.heads), swapped(self.k_lin(rows), steps, self.heads)
         )
         padding = np.float32(-1e9) * (np.arange(steps) >= lengths[:, None])
         mask = Tensor.from_numpy(np.repeat(padding, self.heads * queries, 0).reshape(scores.shape))
         shares = ops.softmax(scores * size**-0.5 + mask)
-        heard = swapped(_product(shares, swapped(self.v_lin(rows), steps, self.heads)), self.heads, queries)
+        heard = swapped(
+            batch_matmul(shares, swapped(self.v_lin(rows), steps, self.heads)), self.heads, queries
+        )
         rows = self.sa_layer_norm(asking + self.out_lin(heard.reshape(asking.shape)))
         return self.output_layer_norm(rows + self.lin2(_gelu(self.lin1(rows))))
 

@@ -3,11 +3,12 @@
 import numpy as np
 from mindspore import Tensor, nn
 
-from trainers.nets.layers import PerTask, bias_add, matmul, parameter, uniform
+from trainers.nets.layers import PerTask, bias_add, parameter, uniform
 from trainers.nets.network import Network
+from trainers.nets.operations import matmul, take
 from trainers.nets.options import ElmanOptions, Sizes
 from trainers.nets.recurrence import state_before_last
-from trainers.nets.steps import pool, take
+from trainers.nets.steps import pool
 
 
 class JoinedLinear(nn.Cell):

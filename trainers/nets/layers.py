@@ -6,10 +6,10 @@ import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
 from trainers.data.vocabulary import FIRST_WORD
+from trainers.nets.operations import matmul, take
 from trainers.nets.options import EmbeddingOptions
-from trainers.nets.steps import take
 
-matmul, relu = ops.MatMul(), ops.ReLU()
+relu = ops.ReLU()
 bias_add = ops.BiasAdd()  # eight times faster than adding with broadcasting
 
 

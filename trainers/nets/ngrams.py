@@ -9,8 +9,9 @@ from scipy.sparse import csc_array
 
 from trainers.nets.layers import PerTask, bias_add, parameter, two_sided
 from trainers.nets.network import Network
+from trainers.nets.operations import batch_matmul, take
 from trainers.nets.options import NgramOptions, Sizes
-from trainers.nets.steps import end_to_end, take
+from trainers.nets.steps import end_to_end
 
 
 class LinearNgrams(Network):
@@ -45,7 +46,7 @@ def weighted_sum(table: Tensor, ids: np.ndarray, weights: np.ndarray, starts: np
     (lines, width), outputs, batch = ids.shape, table.shape[1], len(starts) - 1
     step = max(1, (1 << 20) // (width * outputs))
     sums = [
-        ops.bmm(
+        batch_matmul(
             Tensor.from_numpy(np.ascontiguousarray(weights[line : line + step, None])),
             take(table, ids[line : line + step]).reshape(-1, width, outputs),
         )

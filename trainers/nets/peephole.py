@@ -6,8 +6,9 @@ Whatever does not depend on the previous step, such as `W x`, is computed for al
 import numpy as np
 from mindspore import Tensor, nn, ops
 
-from trainers.nets.layers import Linear, matmul, parameter, uniform
+from trainers.nets.layers import Linear, parameter, uniform
 from trainers.nets.network import Network
+from trainers.nets.operations import batch_matmul, matmul
 from trainers.nets.scan import Tensors
 
 sigmoid, tanh = ops.Sigmoid(), ops.Tanh()
@@ -32,9 +33,8 @@ class PeepholeWeights(nn.Cell):
 
     def recurrent(self, batch: int) -> Tensors:
         """The four `U` [H, H], then the three peepholes, tiled to [B, H] as broadcasting is slow."""
-        return tuple(ops.unstack(self.from_state)) + tuple(
-            ops.unstack(ops.tile(self.peepholes, (1, batch, 1)))
-        )
+        tiled = batch_matmul(Tensor.from_numpy(np.ones((3, batch, 1), np.float32)), self.peepholes)
+        return (*ops.unstack(self.from_state), *ops.unstack(tiled))
 
 
 def advance(drives: Tensors, candidate: Tensor, h: Tensor, c: Tensor, weights: Tensors) -> Tensors:

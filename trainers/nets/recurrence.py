@@ -10,7 +10,7 @@ import mindspore as ms
 import numpy as np
 from mindspore import Tensor
 
-from trainers.nets.layers import matmul
+from trainers.nets.operations import matmul
 
 
 def state_before_last(drives: Tensor, weight: Tensor, lengths: np.ndarray) -> Tensor:

@@ -7,9 +7,10 @@ where h is the task's previous state and hs the shared layer's output at this wo
 import numpy as np
 from mindspore import Tensor
 
-from trainers.nets.layers import Embedding, Heads, Linear, PerTask, matmul, parameter, uniform
+from trainers.nets.layers import Embedding, Heads, Linear, PerTask, parameter, uniform
 from trainers.nets.lstm import Bidirectional
 from trainers.nets.network import Network
+from trainers.nets.operations import matmul
 from trainers.nets.options import SharedOptions, Sizes
 from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, sigmoid, tanh
 from trainers.nets.scan import Tensors, scan

@@ -6,22 +6,17 @@ small integer operation costs a microsecond, not a hundred.
 """
 
 import numpy as np
-from mindspore import Tensor, ops
+from mindspore import Tensor
 
-_gather, _concatenate = ops.Gather(), ops.Concat()
+from trainers.nets.operations import concatenate, highest, matmul, take
 
 
 def zeros(*shape: int) -> Tensor:
     return Tensor.from_numpy(np.zeros(shape, np.float32))
 
 
-def take(rows: Tensor, numbers: np.ndarray) -> Tensor:
-    """The rows with these numbers, in one flat list."""
-    return _gather(rows, Tensor.from_numpy(numbers.astype(np.int32, order="C").ravel()), 0)
-
-
 def end_to_end(parts: list[Tensor]) -> Tensor:
-    return parts[0] if len(parts) == 1 else _concatenate(parts)
+    return parts[0] if len(parts) == 1 else concatenate(parts)
 
 
 def step_numbers(rows: Tensor, lengths: np.ndarray) -> np.ndarray:
@@ -53,10 +48,10 @@ def pool(rows: Tensor, lengths: np.ndarray, how: str) -> Tensor:
     if how == "max":
         # Padding repeats the last real step, which cannot change the maximum.
         real = at(rows, np.minimum(steps, lengths - 1), lengths)
-        return ops.max(real.reshape(-1, batch, rows.shape[1]), 0)[0]
+        return highest(real.reshape(-1, batch, rows.shape[1]), 0)
     shares = np.zeros((batch, len(steps), batch), np.float32)  # of each row in each text's mean
     shares[np.arange(batch), :, np.arange(batch)] = ((steps < lengths) / lengths).T
-    return ops.matmul(Tensor.from_numpy(shares.reshape(batch, -1)), rows)
+    return matmul(Tensor.from_numpy(shares.reshape(batch, -1)), rows)
 
 
 def chunk_sizes(steps: int, longest: int) -> list[int]:

@@ -3,7 +3,8 @@
 import numpy as np
 from mindspore import Tensor
 
-from trainers.nets.layers import Embedding, Heads, PerTask, matmul
+from trainers.nets.layers import Embedding, Heads, PerTask
+from trainers.nets.operations import matmul
 from trainers.nets.options import PeepholeOptions, Sizes
 from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, tanh
 from trainers.nets.scan import Tensors, scan
