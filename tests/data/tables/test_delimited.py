@@ -49,6 +49,17 @@ def test_ways_of_saving_give_the_same_rows(table, content):
         *((name, text) for name in ("utf-8", "utf-8-sig", "utf-16") for text in ("café", "送货很快")),
         *(("cp1252", text) for text in ("café", "didn’t", "très déçu", "€10 – ok", "25°C")),
         *(("gb18030", text) for text in ("好", "送货很快，好评", "iPhone 很好")),
+        *(("cp1252", text) for text in ("naïve", "Côté", "Müller", "Sauvé")),
+        ("cp1250", "Świetny produkt i szybka wysyłka"),
+        ("cp1251", "Отличный товар"),
+        ("cp1253", "Πολύ καλό προϊόν"),
+        ("cp1254", "Kargo çok hızlıydı ama beğenmedim"),
+        ("cp1255", "מוצר מצוין"),
+        ("cp1256", "منتج ممتاز"),
+        ("cp874", "สินค้าดีมาก"),
+        ("cp932", "とても良い商品です"),
+        ("cp949", "배송이 빨라요"),
+        ("big5", "送貨很快，好評"),
     ],
 )
 @pytest.mark.parametrize("plain_rows", [0, 1_200])

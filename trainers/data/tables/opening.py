@@ -102,7 +102,9 @@ def _zip_files(path: Path, limits: Limits) -> list[Source]:
     # Windows and macOS do not say what their names are encoded in, and here the names are labels.
     raw = {member: member.filename.encode("cp437") for member in members if not member.flag_bits & _UTF8_NAME}
     encoding = encoding_of(
-        b"\n".join(name for name in raw.values() if not name.isascii()), ("utf-8", "gb18030", "cp850")
+        b"\n".join(name for name in raw.values() if not name.isascii()),
+        ("utf-8", "gb18030", "cp850"),
+        ("cp866", "cp932", "cp949", "big5"),
     )
     files = []
     for member in members:

@@ -8,8 +8,10 @@ from typing import IO, NamedTuple
 
 from trainers.errors import UserError
 
-# Each further candidate makes a file with only one or two accents more likely to be misread.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+COMMON = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+RARE = ("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "cp932", "cp949", "big5")
+# Names with a few accents fit several encodings about equally, so a rare one has to fit clearly best.
+_HEAD_START = 0.04
 
 
 class Source(NamedTuple):
@@ -41,10 +43,15 @@ class Source(NamedTuple):
                 ) from None
 
 
-def encoding_of(sample: bytes, candidates: tuple[str, ...] = ENCODINGS) -> str:
+def encoding_of(sample: bytes, common: tuple[str, ...] = COMMON, rare: tuple[str, ...] = RARE) -> str:
     import chardet
 
-    found = chardet.detect(
-        sample, include_encodings=candidates, compat_names=False, no_match_encoding="utf-8"
+    fits = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        include_encodings=common + rare,
+        compat_names=False,
+        no_match_encoding="utf-8",
     )
-    return found["encoding"] or "utf-8"
+    best = max(fits, key=lambda fit: fit["confidence"] + _HEAD_START * (fit["encoding"] in common))
+    return best["encoding"] or "utf-8"
