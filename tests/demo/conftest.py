@@ -78,6 +78,8 @@ def visit(browser):
         page.set_default_timeout(60_000)
         page.on("dialog", lambda dialog: (errors.append(dialog.message), dialog.dismiss()))
         page.goto(app.url)
+        # Without a graphics card, a moving bar takes most of a core from the trainer that it waits for.
+        page.add_style_tag(content="progress:indeterminate { display: none }")
         return page
 
     yield visit
