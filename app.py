@@ -36,10 +36,13 @@ def serve(arguments: Sequence[str] | None = None) -> int:
     given = sys.argv[1:] if arguments is None else arguments
     options = parser.parse_args([*shlex.split(os.environ.get("TEXTLAB_FLAGS", "")), *given])
 
-    from demo.server import launch  # only now, so that --help is instant
+    from trainers.engine.model_host import ModelHost  # only now, so that --help is instant
+
+    models = ModelHost()  # it imports MindSpore while we import Gradio
+    from demo.server import launch
 
     try:
-        launch(options)
+        launch(options, models)
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -30,21 +30,24 @@ def row(work: str, peer: str, ours: str, ratio: str = "") -> None:
     print(f"| {work} | {peer} | {ours} | {ratio} |", flush=True)
 
 
-def gigabytes(pid: int, children: bool = True) -> float:
-    """Resident memory. Pages that several processes share are divided among them."""
-    total = 0
+def gigabytes(pid: int) -> float:
+    """The resident memory of a process and all that it started. Shared pages are divided among them."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        total = process.memory_info().rss
-        if children:
-            total = sum(part.memory_full_info().pss for part in [process, *process.children(recursive=True)])
-    return total / 1e9
+        return sum(part.memory_full_info().pss for part in [process, *process.children(recursive=True)]) / 1e9
+    return 0
 
 
 @dataclass
 class Server:
     process: subprocess.Popen
     url: str
+
+    def gigabytes(self) -> float:
+        """The resident memory of the web server and the process that runs its models, without a trainer."""
+        server = psutil.Process(self.process.pid)
+        hosts = [child for child in server.children() if "trainers.engine.model_host" in child.cmdline()]
+        return sum(part.memory_info().rss for part in [server, *hosts]) / 1e9
 
 
 @contextmanager

@@ -15,12 +15,15 @@ from gradio_client import Client
 
 import trainers
 from benchmarks import workloads
-from benchmarks.measuring import DO_NOTHING, TEXTLAB, Server, gigabytes, row, serving
+from benchmarks.measuring import DO_NOTHING, TEXTLAB, Server, row, serving
 from benchmarks.visitor import Visitor
+from demo.server import NO_SUMMARIES
 from trainers.storage import home
 
-CLIENTS, MINUTES, PEER_MINUTES = 50, 5, 1
+CLIENTS, MINUTES = 50, 5
+EPOCHS = 4  # enough to outlast the crowd
 PAUSE = 1.0  # mean seconds between one client's questions
+DO_NOTHING_TUNED = ["env", *(f"{key}={value}" for key, value in NO_SUMMARIES.items()), *DO_NOTHING]
 
 
 def ask(http: requests.Session, server: Server, text: str) -> dict:
@@ -73,7 +76,7 @@ def server_memory() -> None:
     with serving(TEXTLAB) as server, ThreadPoolExecutor(16) as threads:
         for part in np.array(workloads.mixed_texts(10_000), object).reshape(5, 16, -1):
             list(threads.map(client, part))
-            sizes.append(f"{gigabytes(server.process.pid, children=False):.2f}")
+            sizes.append(f"{server.gigabytes():.2f}")
     row("Server memory after each 2,000 of 10,000 predictions", "", f"{', '.join(sizes)} GB")
 
 
@@ -84,15 +87,11 @@ def load() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "cache").symlink_to(home() / "cache")
         with serving([*TEXTLAB, "--public"], Path(scratch)) as server:
-            run = Visitor(server, Path(scratch)).train("sentiment", {})
-            answers, ours, sizes = _crowd(server, texts, MINUTES)
+            run = Visitor(server, Path(scratch)).train("sentiment", {"epochs": EPOCHS})
+            answers, ours, sizes = _crowd(server, texts)
             assert run.status().state == "running", "the training has to outlast the crowd"
         time.sleep(5)  # for the trainer to notice
-        command = [sys.executable, "-m", "trainers", "train", "sentiment", "--out", f"{scratch}/beside"]
-        with serving(DO_NOTHING) as server, subprocess.Popen(command, stderr=subprocess.DEVNULL) as trainer:
-            _, theirs, _ = _crowd(server, texts, PEER_MINUTES)
-            trainer.kill()
-        time.sleep(5)
+    stock, tuned = (_peer_under_load(command, texts) for command in (DO_NOTHING, DO_NOTHING_TUNED))
     errors = sum(answer is None for _, answer in answers)
     wrong = sum(
         any(abs(c["confidence"] - expected[text][c["label"]]) > 1e-4 for c in answer["confidences"])
@@ -101,16 +100,24 @@ def load() -> None:
         if answer
     )
     facts = f"{len(answers):,} answers, {errors} errors, {wrong} wrong; each minute {', '.join(sizes)} GB"
-    row(
-        f"95th percentile with {CLIENTS} clients",
-        f"{theirs:.0f} ms",
-        f"{ours:.0f} ms; {facts}",
-        f"{ours / theirs:.2f}× the time",
-    )
+    work = f"95th percentile with {CLIENTS} clients"
+    row(work, f"{stock:.0f} ms", f"{ours:.0f} ms; {facts}", f"{ours / stock:.2f}× the time")
+    row("The same, the peer tuned", f"{tuned:.0f} ms", f"{ours:.0f} ms", f"{ours / tuned:.2f}× the time")
 
 
-def _crowd(server: Server, texts: list[str], minutes: int) -> tuple[list, float, list[str]]:
-    answers, times, sizes, end = [], [], [], time.monotonic() + 60 * minutes
+def _peer_under_load(command: list[str], texts: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as scratch, serving(command) as server:
+        training = [sys.executable, "-m", "trainers", "train", "sentiment", "--out", f"{scratch}/run"]
+        with subprocess.Popen([*training, "--set", f"epochs={EPOCHS}"], stderr=subprocess.DEVNULL) as trainer:
+            _, slowest, _ = _crowd(server, texts)
+            assert trainer.poll() is None, "the training has to outlast the crowd"
+            trainer.kill()
+        time.sleep(5)  # for the trainer to notice
+    return slowest
+
+
+def _crowd(server: Server, texts: list[str]) -> tuple[list, float, list[str]]:
+    answers, times, sizes, end = [], [], [], time.monotonic() + 60 * MINUTES
 
     def client(seed: int) -> None:
         rng, http = random.Random(seed), requests.Session()
@@ -125,8 +132,8 @@ def _crowd(server: Server, texts: list[str], minutes: int) -> tuple[list, float,
 
     with ThreadPoolExecutor(CLIENTS) as threads:
         finished = threads.map(client, range(CLIENTS))
-        for _ in range(minutes):
+        for _ in range(MINUTES):
             time.sleep(60)
-            sizes.append(f"{gigabytes(server.process.pid, children=False):.2f}")
+            sizes.append(f"{server.gigabytes():.2f}")
         list(finished)
     return answers, float(np.percentile(times, 95)), sizes

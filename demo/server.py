@@ -1,5 +1,6 @@
 """Starting the server."""
 
+import gc
 import os
 from argparse import Namespace
 from contextlib import suppress
@@ -16,23 +17,27 @@ from demo.sessions import Sessions
 from demo.visitor_files import VisitorFiles
 from demo.visitors import VisitorCookie, strangers_can_come
 from demo.workspace import Workspace
+from trainers.engine.classifier import Classifier
+from trainers.engine.model_host import ModelHost
 from trainers.errors import UserError
 from trainers.storage import ASSETS
 
+# Otherwise Gradio follows each event with a summary of all earlier ones, for a monitoring page that is off.
+NO_SUMMARIES = {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(1 << 60), "GRADIO_ANALYTICS_MAX_EVENTS": "500"}
 
-def launch(options: Namespace) -> None:
+
+def launch(options: Namespace, models: ModelHost) -> None:
     host = options.host or os.environ.get("GRADIO_SERVER_NAME")
     limits, logins = PublicLimits.changed(options.limit), _logins()
     if logins and options.mcp:
         raise UserError("--mcp does not go with TEXTLAB_LOGIN: MCP clients cannot log in.")
     files = VisitorFiles(limits) if options.public or strangers_can_come(host, options.share) else None
     training = not (options.no_training or options.only)
-    workspace = Workspace(offers_for(options.feature, options.only), files, training)
+    workspace = Workspace(models, offers_for(options.feature, options.only), files, training)
     Thread(target=_warm_up, args=[workspace], daemon=True).start()
     if files:
         files.start()
-    # Otherwise each event is followed by a summary of all earlier ones, for a monitoring page that is off.
-    os.environ.update(GRADIO_ANALYTICS_CACHE_FREQUENCY=str(1 << 60), GRADIO_ANALYTICS_MAX_EVENTS="500")
+    os.environ.update(NO_SUMMARIES)
     page = build_page(workspace, options.title, single=bool(options.only))
     try:
         page.launch(
@@ -58,6 +63,7 @@ def launch(options: Namespace) -> None:
             f"cannot listen on {host or '127.0.0.1'}, port {options.port or 7860}. Is it in use?"
         ) from None
     page.app.state_holder = Sessions(page)
+    gc.freeze()  # a full collection would walk through all of Gradio, while someone waits
     print(f"TextLab is running at {page.local_url}", flush=True)
     if options.mcp:
         print(page.mcp_error or f"MCP is at {page.local_url}gradio_api/mcp/", flush=True)
@@ -76,4 +82,4 @@ def _warm_up(workspace: Workspace) -> None:
     """Load the models on offer while the page is being built. A damaged one is reported when it is used."""
     for offer in workspace.offers.values():
         with suppress(UserError):
-            workspace.load(offer.folder).predict("a")
+            workspace.ask(offer.folder, Classifier.predict, "a")

@@ -34,4 +34,6 @@ class Sessions(StateHolder):
                 if old != session_id and old in self.session_data and not self.session_data[old].state_data:
                     del self.session_data[old]
                     self.time_last_used.pop(old, None)
+                    if not (pending := self.blocks._queue.pending_event_ids_session).get(old):
+                        pending.pop(old, None)  # the queue keeps an empty set for each, for ever
         return super().__getitem__(session_id)

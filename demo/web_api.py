@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -10,7 +11,7 @@ from demo.events import friendly
 from demo.workspace import Workspace
 from trainers.catalog import SHIPPED
 from trainers.engine.classifier import Classifier, Prediction
-from trainers.engine.explanation import explain
+from trainers.engine.explanation import explanation
 from trainers.errors import UserError
 
 MOST_TEXTS = 1000
@@ -21,10 +22,18 @@ def add_endpoints(workspace: Workspace) -> None:
     shipped = [name for name, folder in SHIPPED.items() if folder in workspace.offered_folders]
     default, names = (shipped or list(workspace.offers))[0], ", ".join(workspace.offers)
 
-    def load(model: str) -> Classifier:
+    def folder_of(model: str) -> Path:
         if str(model) not in workspace.offers:
             raise UserError(f"There is no model called {str(model)[:80]}. Choose from {names}.")
-        return workspace.load(workspace.offers[model].folder)
+        return workspace.offers[model].folder
+
+    def labels(model: str, texts: list[str]) -> list[dict]:
+        """For each text a label's value or, from a model with several tasks, one for each task."""
+        values = [
+            {task: _as_label(prediction) for task, prediction in by_task.items()}
+            for by_task in workspace.ask(folder_of(model), Classifier.predict_tasks, texts)
+        ]
+        return [by_task if len(by_task) > 1 else by_task.popitem()[1] for by_task in values]
 
     def predict(text: str, model: str = default) -> dict:
         """Classify one text.
@@ -33,7 +42,7 @@ def add_endpoints(workspace: Workspace) -> None:
             text: The text to classify.
             model: The name of a model on offer.
         """
-        return _labels(load(model), [_as_text(text)])[0]
+        return labels(model, [_as_text(text)])[0]
 
     def batch(texts: list[str], model: str = default) -> list[dict]:
         """Classify many texts.
@@ -49,7 +58,7 @@ def add_endpoints(workspace: Workspace) -> None:
             raise UserError(
                 f"A batch holds {MOST_TEXTS:,} texts and {MOST_BATCH_CHARACTERS:,} characters at most."
             )
-        return _labels(load(model), texts)
+        return labels(model, texts)
 
     def explain_text(text: str, model: str = default, task: str = "") -> dict:
         """Classify one text, and say why.
@@ -59,9 +68,8 @@ def add_endpoints(workspace: Workspace) -> None:
             model: The name of a model on offer.
             task: One task of a multi-task model.
         """
-        classifier, text = load(model), _as_text(text)
-        influences = list(map(asdict, explain(classifier, text, task or None)))
-        return _as_label(classifier.predict([text], task or None)[0]) | {"explanation": influences}
+        why = workspace.ask(folder_of(model), explanation, _as_text(text), task or None)
+        return _as_label(why.prediction) | {"explanation": list(map(asdict, why.influences))}
 
     def endpoint_of(name: str) -> Callable[[str], dict]:
         def classify(text: str) -> dict:
@@ -94,13 +102,6 @@ def add_endpoints(workspace: Workspace) -> None:
 
 def _as_text(text: Any) -> str:
     return "" if text is None else str(text)
-
-
-def _labels(classifier: Classifier, texts: list[str]) -> list[dict]:
-    """For each text a label's value or, from a model with several tasks, one for each task."""
-    tasks = [task.name for task in classifier.card.tasks]
-    answers = zip(*(map(_as_label, classifier.predict(texts, task)) for task in tasks), strict=True)
-    return [dict(zip(tasks, row, strict=True)) if len(tasks) > 1 else row[0] for row in answers]
 
 
 def _as_label(prediction: Prediction) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """What the page works with: the models on offer, the user's runs and files, and the trainer's queue."""
 
 import shutil
-from collections import OrderedDict
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
+from typing import Concatenate
 
 import gradio as gr
 from gradio.utils import get_upload_folder
@@ -19,31 +20,32 @@ from trainers.data.progress import silent
 from trainers.data.tables import Limits, Table, open_table
 from trainers.engine.classifier import Classifier
 from trainers.engine.jobs import Allowance, Jobs
+from trainers.engine.loaded_models import with_model
 from trainers.engine.model_archive import import_model
-from trainers.engine.model_folder import CARD, read_card
+from trainers.engine.model_folder import read_card
+from trainers.engine.model_host import Arguments, ModelHost, Result
 from trainers.engine.recipe import Recipe
 from trainers.engine.run import Run, Spec, list_runs, new_folder, runs_folder
 from trainers.errors import UserError
 from trainers.phrasing import duration
 
-_RUNS_IN_MEMORY = 6  # as many as can be compared
 _LONGEST_TITLE = 80
 
 Choices = list[tuple[str, str]]  # what is shown, and what is sent back
 
 
 class Workspace:
-    def __init__(self, offers: dict[str, Offer], files: VisitorFiles | None, training: bool) -> None:
+    def __init__(
+        self, host: ModelHost, offers: dict[str, Offer], files: VisitorFiles | None, training: bool
+    ) -> None:
         """A public page has `files`, and with them its limits."""
-        self.offers, self.files, self.training = offers, files, training
+        self.host, self.offers, self.files, self.training = host, offers, files, training
         self.offered_folders = {offer.folder for offer in offers.values()}
         self.public = files is not None
         self.table_limits = files.limits.tables if files else Limits()
         self.file_seconds = files.limits.file_seconds if files else None
         self.jobs = Jobs(files.limits.allowance if files else Allowance())
         self._starting = Lock()
-        self._loaded: OrderedDict[Path, tuple[int, Classifier]] = OrderedDict()
-        self._loading = Lock()
         self._held_out: tuple[object, dict[str, Examples]] = None, {}
         self._reading = Lock()
 
@@ -91,9 +93,8 @@ class Workspace:
 
     def import_model(self, request: gr.Request, archive: Path) -> None:
         self._check_room(request)
-        import_model(
-            archive, new_folder("imported", self._parent(request)), RECIPES, self.jobs.allowance.model_bytes
-        )
+        folder = new_folder("imported", self._parent(request))
+        self.host.call(import_model, archive, folder, RECIPES, self.jobs.allowance.model_bytes)
 
     def rename(self, request: gr.Request, name: str | None, title: str) -> None:
         run, title = self.run(request, name), " ".join(title.split())
@@ -146,18 +147,17 @@ class Workspace:
             raise UserError("Train a model first.")
         return self.offers[choice].folder if choice in self.offers else self.run(request, choice).folder
 
-    def load(self, folder: Path) -> Classifier:
-        """The model in `folder`, loaded again if a trainer has replaced it since."""
-        version = (folder / CARD).stat().st_mtime_ns if (folder / CARD).exists() else 0
-        if (known := self._loaded.get(folder)) and known[0] == version:
-            return known[1]
-        with self._loading:
-            if folder not in self._loaded or self._loaded[folder][0] != version:
-                self._loaded[folder] = version, Classifier.load(folder)
-                self._loaded.move_to_end(folder)
-            for old in [path for path in self._loaded if path not in self.offered_folders][:-_RUNS_IN_MEMORY]:
-                del self._loaded[old]
-            return self._loaded[folder][1]
+    def ask(
+        self,
+        folder: Path,
+        function: Callable[Concatenate[Classifier, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """`function(model, ...)` on the model in `folder`, in the process that runs the models."""
+        return self.host.call(
+            partial(with_model, folder, folder in self.offered_folders, function), *args, **kwargs
+        )
 
     def held_out(self, folder: Path) -> dict[str, Examples]:
         """For each task of the model in `folder`, the examples that it was scored on."""

@@ -1,17 +1,16 @@
 """The Python API. The CLI is a thin layer over it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from trainers.catalog import RECIPES, find_model, find_recipe, recipe_of
-from trainers.data.dataset import Examples
+from trainers.data.dataset import Examples, Task
 from trainers.data.progress import Progress, silent
-from trainers.data.table_dataset import match_labels, read_for_scoring, summarize
+from trainers.data.table_dataset import read_for_scoring
 from trainers.engine import model_archive
 from trainers.engine.card import Card
 from trainers.engine.classifier import Classifier
-from trainers.engine.evaluation import Evaluation, score_examples, task_with_labels
+from trainers.engine.evaluation import Evaluation, score_examples, score_rows
 from trainers.engine.explanation import explain as explain
 from trainers.engine.jobs import Job, enqueue
 from trainers.engine.recipe import Recipe
@@ -103,10 +102,7 @@ def evaluate(
     classifier = Classifier.load(folder)
     if data:
         rows = read_for_scoring(Path(data).expanduser(), (text_column, label_column), classifier.card.columns)
-        card = classifier.task(task) if task else task_with_labels(classifier, rows.label_names)
-        examples = match_labels(rows, card.labels, Path(data).name)
-        result = score_examples(classifier, card.name, examples, Path(data).name, progress)
-        return [replace(result, remarks=tuple(summarize(rows)))]
+        return [score_rows(classifier, rows, Path(data).name, task, progress)]
     results = []
     own = held_out_examples(folder, classifier.card, progress)
     for card in classifier.tasks(task):
@@ -142,7 +138,7 @@ def recipe_behind(folder: Path, card: Card) -> Recipe:
     recipe = recipe_of(Run(folder)) if Run(folder).exists else None
     if card.settings.get("data_file") and not (recipe and recipe.data_file):
         raise UserError(
-            f"This model was trained on {card.data}, which is not here. Score it with --data FILE."
+            f"This model was trained on {card.data}, which is not here. Give a labelled table to score it on."
         )
     return recipe or find_recipe(card.recipe).change(card.settings)
 
@@ -151,13 +147,14 @@ def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str,
     """For each task, the examples behind the model's scores, and what they are."""
     dataset = recipe_behind(folder, card).load(progress)
     if dataset.digest() != card.data_digest:
-        raise UserError(f"{card.data} has changed since this model was trained. Score it with --data FILE.")
-    cross_validated = {task.name for task in card.tasks if task.scored_on == "cross-validation"}
-    return {
-        task.name: (task.everything(), "cross-validation")
-        if task.name in cross_validated
-        else (task.test, "test")
-        if len(task.test)
-        else (task.train, "training")
-        for task in dataset.tasks
-    }
+        raise UserError(
+            f"{card.data} has changed since this model was trained. Give a labelled table to score it on."
+        )
+    scored_on = {task.name: task.scored_on for task in card.tasks}
+
+    def scored(task: Task) -> tuple[Examples, str]:
+        if scored_on.get(task.name) == "cross-validation":
+            return task.everything(), "cross-validation"
+        return (task.test, "test") if len(task.test) else (task.train, "training")
+
+    return {task.name: scored(task) for task in dataset.tasks}

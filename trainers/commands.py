@@ -18,7 +18,7 @@ from trainers.data.progress import Progress
 from trainers.data.sources import SOURCES
 from trainers.data.tables import open_table
 from trainers.engine.classifier import Classifier, Prediction
-from trainers.engine.explanation import Influence, explain, in_short
+from trainers.engine.explanation import Influence, in_short, influences_on
 from trainers.engine.labelling import label_table, pieces, text_column_for
 from trainers.engine.metrics import Scores
 from trainers.engine.model_folder import read_card
@@ -177,11 +177,13 @@ def _typed_lines() -> Iterator[list[str]]:
 
 
 def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], options: Namespace) -> None:
-    tasks = [task.name for task in classifier.tasks(options.task)]
     for texts in batches:
-        for answers in zip(*(classifier.predict(texts, task) for task in tasks), strict=True):
-            by_task = dict(zip(tasks, answers, strict=True))
-            reasons = {task: explain(classifier, answers[0].text, task) for task in tasks if options.explain}
+        for by_task in classifier.predict_tasks(texts, options.task):
+            reasons = {
+                task: influences_on(classifier, answer, task)
+                for task, answer in by_task.items()
+                if options.explain
+            }
             print((_as_json if options.json else _as_line)(by_task, reasons))
 
 

@@ -1,13 +1,18 @@
 """What every panel of one tab shares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Concatenate
 
 import gradio as gr
 
 from demo.events import Trigger
 from demo.workspace import Workspace
+from trainers.engine.card import Card
 from trainers.engine.classifier import Classifier
+from trainers.engine.model_folder import read_card
+from trainers.engine.model_host import Arguments, Result
 from trainers.engine.recipe import Trainer
 
 
@@ -35,8 +40,19 @@ class TabContext:
     def folder(self, request: gr.Request, choice: str | None) -> Path:
         return self.workspace.model_folder(request, choice)
 
-    def classifier(self, request: gr.Request, choice: str | None) -> Classifier:
-        return self.workspace.load(self.folder(request, choice))
+    def card(self, request: gr.Request, choice: str | None) -> Card:
+        return read_card(self.folder(request, choice))
+
+    def ask(
+        self,
+        request: gr.Request,
+        choice: str | None,
+        function: Callable[Concatenate[Classifier, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """`function(model, ...)` on the chosen model."""
+        return self.workspace.ask(self.folder(request, choice), function, *args, **kwargs)
 
     def model_update(self, request: gr.Request, wanted: str | None) -> dict:
         """Fresh choices for the model list, with `wanted` chosen if it is among them."""

@@ -10,10 +10,10 @@ from demo.events import on, progress_of
 from demo.markup import note, shorten, table
 from demo.panels.context import TabContext
 from demo.panels.report import score_sheet
-from trainers.data.table_dataset import column_to_use, match_labels, summarize
+from trainers.data.table_dataset import column_to_use
 from trainers.data.tables import Table, choose_label_column, choose_text_column, read_labelled
-from trainers.engine.evaluation import score_examples, task_with_labels
-from trainers.engine.labelling import label_table
+from trainers.engine.evaluation import score_rows
+from trainers.engine.labelling import label_file
 from trainers.errors import UserError
 
 FORMATS = "CSV, TSV, xlsx, JSON Lines or zip"
@@ -47,9 +47,7 @@ def files_panel(tab: TabContext) -> None:
     def guess_columns(path: str | None, choice: str | None, request: gr.Request) -> list:
         lists = guessed_columns(None)
         if path:
-            lists = guessed_columns(
-                tab.workspace.open_upload(path), tab.classifier(request, choice).card.columns
-            )
+            lists = guessed_columns(tab.workspace.open_upload(path), tab.card(request, choice).columns)
         return [*lists, gr.update(visible=False), ""]
 
     def label(
@@ -60,19 +58,21 @@ def files_panel(tab: TabContext) -> None:
         request: gr.Request,
         progress: gr.Progress = gr.Progress(),
     ) -> tuple[dict, Markup]:
-        rows, classifier = tab.workspace.open_upload(path), tab.classifier(request, choice)
+        rows = tab.workspace.open_upload(path)
         source = Path(rows.name)
         target = tab.workspace.download_path(
             request, f"{source.stem}-labelled{'.xlsx' if source.suffix.lower() == '.xlsx' else '.csv'}"
         )
-        columns, first_rows = label_table(
-            classifier,
-            rows,
+        columns, first_rows = tab.ask(
+            request,
+            choice,
+            label_file,
+            Path(path or ""),
+            rows.limits,
             target,
             text or "",
-            None,
             explained,
-            progress_of(progress, tab.workspace.file_seconds),
+            progress=progress_of(progress, tab.workspace.file_seconds),
         )
         preview = [[shorten("" if cell is None else str(cell), 80) for cell in row] for row in first_rows]
         summary = note(f"Labelled {rows.row_count:,} rows. These are the first.", "success")
@@ -86,16 +86,15 @@ def files_panel(tab: TabContext) -> None:
         request: gr.Request,
         progress: gr.Progress = gr.Progress(),
     ) -> Markup:
-        opened, classifier = tab.workspace.open_upload(path), tab.classifier(request, choice)
-        rows = read_labelled(opened, text or "", label or "")
-        task = task_with_labels(classifier, rows.label_names)
-        examples = match_labels(rows, task.labels, opened.name)
-        scored = score_examples(
-            classifier, task.name, examples, opened.name, progress_of(progress, tab.workspace.file_seconds)
+        opened = tab.workspace.open_upload(path)
+        rows, report = (
+            read_labelled(opened, text or "", label or ""),
+            progress_of(progress, tab.workspace.file_seconds),
         )
-        head = f" with the {task.name} head" * (len(classifier.card.tasks) > 1)
-        summary = note(f"Scored {len(examples):,} rows of {opened.name}{head}.", "success")
-        return summary + note(" ".join(summarize(rows))) + score_sheet(scored.scores)
+        scored = tab.ask(request, choice, score_rows, rows, opened.name, None, progress=report)
+        head = f" with the {scored.task} head" * (len(tab.card(request, choice).tasks) > 1)
+        summary = note(f"Scored {scored.scores.examples:,} rows of {opened.name}{head}.", "success")
+        return summary + note(" ".join(scored.remarks)) + score_sheet(scored.scores)
 
     busy = {
         "show_progress": "full",

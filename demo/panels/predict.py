@@ -9,6 +9,7 @@ from demo.events import Trigger, on, plain_message
 from demo.links import link_field
 from demo.markup import note
 from demo.panels.context import TabContext
+from trainers.engine.classifier import Classifier
 from trainers.errors import UserError
 from trainers.storage import ASSETS
 
@@ -57,10 +58,9 @@ def predict_panel(
     def predict(text: str | None, choice: str | None, request: gr.Request) -> list:
         shown = [gr.update(value={}, visible=number == 0) for number in range(tasks)]
         try:
-            classifier = tab.classifier(request, choice)
-            for number, task in enumerate(classifier.card.tasks[:tasks]):
-                (prediction,) = classifier.predict([text or ""], task.name)
-                title = TITLES.get(task.name, task.name) if tasks > 1 else "Answer"
+            (by_task,) = tab.ask(request, choice, Classifier.predict_tasks, [text or ""])
+            for number, (task, prediction) in zip(range(tasks), by_task.items(), strict=False):
+                title = TITLES.get(task, task) if tasks > 1 else "Answer"
                 shown[number] = gr.update(value=prediction.probabilities, label=title, visible=True)
             message = note(prediction.note, "strong")
         except UserError as error:

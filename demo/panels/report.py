@@ -13,7 +13,6 @@ from demo.panels.predict import PredictPanel
 from demo.plots import confusion_figure
 from trainers.engine.card import Card, TaskCard
 from trainers.engine.metrics import Scores
-from trainers.engine.model_folder import read_card
 from trainers.phrasing import duration
 
 
@@ -27,7 +26,7 @@ def report_panel(tab: TabContext, predict: PredictPanel) -> None:
         method = gr.HTML()
 
     def show(choice: str | None, task_name: str | None, stage_name: str | None, request: gr.Request) -> list:
-        card = read_card(tab.folder(request, choice))
+        card = tab.card(request, choice)
         tasks = {task.name: task for task in card.tasks}
         shown = tasks.get(task_name or "", card.tasks[0])
         stages = list(dict.fromkeys(point.stage for point in card.curves))

@@ -10,9 +10,8 @@ from demo.panels.context import TabContext
 from demo.panels.fold import Fold
 from demo.panels.predict import PredictPanel
 from demo.textcnn_view import plane_view, steps_view
-from trainers.engine.card import Point
-from trainers.engine.classifier import Classifier
-from trainers.engine.textcnn_steps import exciting_phrases, textcnn_in, trace
+from trainers.engine.card import Card, Point
+from trainers.engine.textcnn_steps import exciting_phrases, textcnn_in, trace, words_of
 from trainers.errors import UserError
 
 
@@ -25,11 +24,11 @@ def textcnn_panel(tab: TabContext, predict: PredictPanel) -> None:
         search = gr.Button("Find the phrases that excite each filter", visible=False)
         phrases = gr.HTML(visible=False, min_height=40, elem_classes="phrases")
 
-    def opened(choice: str | None, request: gr.Request) -> tuple[Classifier, str]:
-        classifier = tab.classifier(request, choice)
-        if (member := textcnn_in(classifier)) is None:
+    def opened(choice: str | None, request: gr.Request) -> tuple[Card, str]:
+        card = tab.card(request, choice)
+        if (member := textcnn_in(card)) is None:
             raise UserError("This model has no TextCNN.")
-        return classifier, member
+        return card, member
 
     def offer(choice: str | None, request: gr.Request) -> dict:
         try:
@@ -38,34 +37,34 @@ def textcnn_panel(tab: TabContext, predict: PredictPanel) -> None:
             return gr.update(visible=False)
 
     def show_steps(text: str | None, choice: str | None, request: gr.Request) -> Markup:
-        classifier, member = opened(choice, request)
-        traced = trace(classifier, member, text or "")
-        return (
-            steps_view(traced, classifier.labels)
-            if traced
-            else note("Predict a sentence to follow it through.")
-        )
+        card, member = opened(choice, request)
+        if traced := tab.ask(request, choice, trace, member, text or ""):
+            return steps_view(traced, card.tasks[0].labels)
+        return note("Predict a sentence to follow it through.")
 
     def set_up(choice: str | None, request: gr.Request) -> dict:
-        classifier, member = opened(choice, request)
-        frames = _frames(classifier, member)
+        frames = _frames(*opened(choice, request))
         slider, picture = gr.update(visible=False), gr.update(visible=False)
         if len(frames) > 1:
             first, last = frames[0].epoch, frames[-1].epoch
             slider = gr.update(minimum=first, maximum=last, step=1, value=last, visible=True)
-            picture = gr.update(value=_plane(classifier, member, last), visible=True)
+            picture = gr.update(value=draw_plane(last, choice, request), visible=True)
         searchable = gr.update(visible=not frames)
         return {epoch: slider, plane: picture, search: searchable, phrases: searchable | {"value": ""}}
 
-    def move(wanted: float, choice: str | None, request: gr.Request) -> Markup:
-        return _plane(*opened(choice, request), wanted)
+    def draw_plane(wanted: float, choice: str | None, request: gr.Request) -> Markup:
+        card, member = opened(choice, request)
+        frames, words = _frames(card, member), tab.ask(request, choice, words_of, member)
+        nearest = int(np.argmin([abs(point.epoch - wanted) for point in frames]))
+        return plane_view(words, np.array([point.plane for point in frames]), nearest, frames[nearest].epoch)
 
     def find_phrases(choice: str | None, request: gr.Request) -> Markup:
-        classifier, member = opened(choice, request)
-        texts = tab.workspace.held_out(tab.folder(request, choice))[classifier.task().name].texts
+        card, member = opened(choice, request)
+        texts = tab.workspace.held_out(tab.folder(request, choice))[card.tasks[0].name].texts
+        by_filter = tab.ask(request, choice, exciting_phrases, member, texts)
         rows = [
-            (number, classifier.labels[favoured], " · ".join(found) or "never fires")
-            for number, (favoured, found) in enumerate(exciting_phrases(classifier, member, texts), 1)
+            (number, card.tasks[0].labels[favoured], " · ".join(found) or "never fires")
+            for number, (favoured, found) in enumerate(by_filter, 1)
         ]
         return table(["Filter", "Speaks for", "Held-out phrases that excite it most"], rows, numbers=[0])
 
@@ -73,16 +72,9 @@ def textcnn_panel(tab: TabContext, predict: PredictPanel) -> None:
     on(changed, offer, tab.model, fold.section)
     fold.keep_fresh(predict.answered, show_steps, [predict.box, tab.model], [steps])
     fold.keep_fresh(changed, set_up, [tab.model], [steps, epoch, plane, search, phrases])
-    on([epoch.input], move, [epoch, tab.model], plane)
+    on([epoch.input], draw_plane, [epoch, tab.model], plane)
     on([search.click], find_phrases, tab.model, phrases, show_progress="minimal", trigger_mode="once")
 
 
-def _frames(classifier: Classifier, member: str) -> list[Point]:
-    return [point for point in classifier.card.curves if point.plane and point.stage == member]
-
-
-def _plane(classifier: Classifier, member: str, epoch: float) -> Markup:
-    frames = _frames(classifier, member)
-    nearest = int(np.argmin([abs(point.epoch - epoch) for point in frames]))
-    planes = np.array([point.plane for point in frames])
-    return plane_view(classifier.encoders[member].words, planes, nearest, frames[nearest].epoch)
+def _frames(card: Card, member: str) -> list[Point]:
+    return [point for point in card.curves if point.plane and point.stage == member]

@@ -12,7 +12,7 @@ from demo.markup import heading, join, note
 from demo.panels.context import TabContext
 from demo.panels.fold import Fold
 from demo.panels.predict import PredictPanel
-from trainers.engine.explanation import Influence, explain, read_along
+from trainers.engine.explanation import Influence, explanations, read_along
 from trainers.errors import UserError
 
 _FAINTEST_FULL_COLOUR = 0.5  # in log-odds, so that a text where nothing matters does not look dramatic
@@ -26,16 +26,16 @@ def why_panel(tab: TabContext, predict: PredictPanel, beside_answer: bool = True
 
     def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
         try:
-            classifier, parts = tab.classifier(request, choice), []
-            for task in classifier.card.tasks:
-                (prediction,) = classifier.predict([text or ""], task.name)
-                if prediction.label is not None:
-                    title = f"Why {prediction.label}" + f" ({task.name})" * (len(classifier.card.tasks) > 1)
-                    parts.append(
-                        _coloured(title, prediction.text, explain(classifier, prediction.text, task.name))
-                    )
+            by_task = tab.ask(request, choice, explanations, text or "")
         except UserError:  # the answer has said why
             return Markup("")
+        parts = [
+            _coloured(
+                f"Why {why.prediction.label}" + f" ({task})" * (len(by_task) > 1), text or "", why.influences
+            )
+            for task, why in by_task.items()
+            if why.influences
+        ]
         return join(parts) + _KEY if parts else Markup("")
 
     on(predict.answered, show, [predict.box, tab.model], picture)
@@ -71,17 +71,16 @@ def reading_panel(tab: TabContext, predict: PredictPanel) -> None:
         picture = gr.HTML(elem_classes="reading")
 
     def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
-        classifier = tab.classifier(request, choice)
-        if (reading := read_along(classifier, text or "")) is None:
+        if (reading := tab.ask(request, choice, read_along, text or "")) is None:
             return note("There is no answer to follow.")
         shares = reading.probabilities
         # The final answer first, then whatever else led along the way.
         leaders = np.argsort(-(shares.max(0) + (shares[-1] == shares[-1].max())))[:_MOST_LINES]
         lines = {
-            classifier.labels[n]: list(zip(reading.counts, 100 * shares[:, n], strict=True)) for n in leaders
+            reading.labels[n]: list(zip(reading.counts, 100 * shares[:, n], strict=True)) for n in leaders
         }
         names = reading.last_tokens if len(reading.counts) <= _MOST_NAMED_TOKENS else None
-        chart = line_chart("Probability, %", f"{classifier.tokenizer.unit.capitalize()} read", lines, names)
+        chart = line_chart("Probability, %", f"{reading.unit.capitalize()} read", lines, names)
         return chart + note("The answer that the model would give if the text ended at each point.")
 
     fold.keep_fresh(predict.answered, show, [predict.box, tab.model], [picture])

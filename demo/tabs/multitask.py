@@ -47,7 +47,7 @@ def build(tab: TabContext) -> PredictPanel:
 
     def show_gates(text: str | None, choice: str | None, request: gr.Request) -> Markup:
         try:
-            words, openings = gate_openings(tab.classifier(request, choice), text or "")
+            words, openings = tab.ask(request, choice, gate_openings, text or "")
         except UserError:  # the answer has said why
             return Markup("")
         return _gate_picture(words, openings) if words else Markup("")

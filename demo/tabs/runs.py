@@ -9,6 +9,7 @@ from demo.markup import note, table
 from demo.panels.moving import import_panel
 from demo.workspace import Workspace
 from trainers.catalog import recipe_of
+from trainers.engine.classifier import Classifier
 from trainers.engine.model_folder import read_card
 from trainers.engine.run import Run, Spec
 from trainers.errors import UserError
@@ -80,11 +81,10 @@ def build(workspace: Workspace, shown: Trigger) -> None:
     def show_verdicts(typed: str | None, selected: list[str] | None, request: gr.Request) -> Markup:
         rows = []
         for entry in entries(selected or [], request) if typed else []:
-            classifier = workspace.load(entry.folder)
-            for task in entry.card.tasks:
-                (found,) = classifier.predict([typed or ""], task.name)
+            (by_task,) = workspace.ask(entry.folder, Classifier.predict_tasks, [typed or ""])
+            for task, found in by_task.items():
                 chance = percent(found.probabilities[found.label]) if found.label is not None else ""
-                name = entry.title + f", {task.name}" * (len(entry.card.tasks) > 1)
+                name = entry.title + f", {task}" * (len(by_task) > 1)
                 rows.append((name, found.label or "no label", chance, found.note or ""))
         return table(["Model", "Answer", "Probability", ""], rows, numbers=[2]) if rows else Markup("")
 

@@ -10,7 +10,7 @@ import numpy as np
 from trainers.data.ngrams import NgramTable
 from trainers.data.progress import Progress, part_of, silent
 from trainers.data.ragged import offsets_of
-from trainers.data.tokenizers import TOKENIZERS, TokenizedTexts, is_punctuation
+from trainers.data.tokenizers import TOKENIZERS, Token, TokenizedTexts, is_punctuation
 from trainers.engine.card import Card, TaskCard
 from trainers.engine.inference import logits_of
 from trainers.engine.metrics import log_softmax
@@ -80,7 +80,9 @@ class Classifier:
 
     def predict(self, texts: str | Sequence[str], task: str | None = None) -> list[Prediction]:
         texts = [texts] if isinstance(texts, str) else list(texts)
-        labels, answers = self.task(task).labels, self.answer(texts, task)
+        # One text is answered in one turn: callers who took turns within it would all wait longer.
+        answer = on_network_thread(self.answer) if len(texts) == 1 else self.answer
+        labels, answers = self.task(task).labels, answer(texts, task)
         return [
             Prediction(text, labels[row.argmax()], dict(zip(labels, row.tolist(), strict=True)), note)
             if judged
@@ -90,10 +92,19 @@ class Classifier:
             )
         ]
 
+    def predict_tasks(self, texts: Sequence[str], task: str | None = None) -> list[dict[str, Prediction]]:
+        """For each text, the prediction of the task called `task`, or of every task, by the task's name."""
+        names = [card.name for card in self.tasks(task)]
+        by_text = zip(*(self.predict(texts, name) for name in names), strict=True)
+        return [dict(zip(names, predictions, strict=True)) for predictions in by_text]
+
+    def read(self, text: str) -> list[Token]:
+        """The tokens of `text` that the model reads, with their places. Empty if it would give no label."""
+        tokens = self.tokenizer.tokens(_within_limit([text])[0])[: self.card.max_tokens]
+        return tokens if any(self.knows(t.text) and not is_punctuation(t.text) for t in tokens) else []
+
     def answer(self, texts: Sequence[str], task: str | None = None, progress: Progress = silent) -> Answers:
-        if (longest := max(map(len, texts), default=0)) > MAX_CHARACTERS:
-            raise UserError(f"A text has {longest:,} characters; the limit is {MAX_CHARACTERS:,}.")
-        whole = self.tokenizer.tokenize(texts)
+        whole = self.tokenizer.tokenize(_within_limit(texts))
         read = whole.first(self.card.max_tokens)
         is_word = np.array([not is_punctuation(word) for word in read.words], bool)
         is_known = is_word & np.array([self.knows(word) for word in read.words], bool)
@@ -136,6 +147,12 @@ class Classifier:
             f"It left out the last {tokens - limit:,}, from “{' '.join(rest[:40].split())}…”."
         )
         return f"{remark} {left_out}" if remark else left_out
+
+
+def _within_limit(texts: Sequence[str]) -> Sequence[str]:
+    if (longest := max(map(len, texts), default=0)) > MAX_CHARACTERS:
+        raise UserError(f"A text has {longest:,} characters; the limit is {MAX_CHARACTERS:,}.")
+    return texts
 
 
 @on_network_thread

@@ -1,11 +1,12 @@
 """Scoring a stored model on labelled examples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress
-from trainers.data.tables import label_key
+from trainers.data.table_dataset import match_labels, summarize
+from trainers.data.tables import LabelledRows, label_key
 from trainers.engine.card import TaskCard
 from trainers.engine.classifier import Classifier
 from trainers.engine.metrics import Scores, score
@@ -27,7 +28,17 @@ class Evaluation:
         } | self.scores.summary()
 
 
-def task_with_labels(classifier: Classifier, labels: list[str]) -> TaskCard:
+def score_rows(
+    classifier: Classifier, rows: LabelledRows, filename: str, task: str | None, progress: Progress
+) -> Evaluation:
+    card = classifier.task(task) if task else _task_with_labels(classifier, rows.label_names)
+    result = score_examples(
+        classifier, card.name, match_labels(rows, card.labels, filename), filename, progress
+    )
+    return replace(result, remarks=tuple(summarize(rows)))
+
+
+def _task_with_labels(classifier: Classifier, labels: list[str]) -> TaskCard:
     """The task that a table with these labels is meant for: of those that know them all, the narrowest."""
     wanted = set(map(label_key, labels))
     return min(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from trainers.data.tokenizers import TokenizedTexts
-from trainers.engine.classifier import Classifier
+from trainers.engine.classifier import Classifier, Prediction
 
 WHOLE = 40  # a text of up to this many tokens is always judged whole
 CORE, CONTEXT = 8, 8  # in a longer one, tokens that share a window, and tokens on each side of them
@@ -23,15 +23,35 @@ class Influence:
     known: bool
 
 
+@dataclass(frozen=True)
+class Explanation:
+    prediction: Prediction
+    influences: list[Influence]  # none where the model gives no label
+
+
 def explain(classifier: Classifier, text: str, task: str | None = None) -> list[Influence]:
-    """Leave out each token in turn. There are no influences where the model gives no label.
+    """How each token of `text` pushed for or against its label."""
+    return explanation(classifier, text, task).influences
+
+
+def explanations(classifier: Classifier, text: str) -> dict[str, Explanation]:
+    """For each task."""
+    return {task.name: explanation(classifier, text, task.name) for task in classifier.card.tasks}
+
+
+def explanation(classifier: Classifier, text: str, task: str | None = None) -> Explanation:
+    (prediction,) = classifier.predict([text], task)
+    return Explanation(prediction, influences_on(classifier, prediction, task))
+
+
+def influences_on(classifier: Classifier, prediction: Prediction, task: str | None) -> list[Influence]:
+    """Leave out each token in turn.
 
     In a long text a token is left out of a window around it, so the cost grows in proportion to length.
     """
-    answers = classifier.answer([text], task)
-    if not answers.judged[0]:
+    if prediction.label is None:
         return []
-    tokens = classifier.tokenizer.tokens(text)[: classifier.card.max_tokens]
+    text, tokens = prediction.text, classifier.read(prediction.text)
     words, core = [token.text for token in tokens], WHOLE if len(tokens) <= WHOLE else CORE
     variants: list[list[str]] = []
     pairs = []  # for each token: the variant that has it, and the one that lacks it
@@ -41,10 +61,8 @@ def explain(classifier: Classifier, text: str, task: str | None = None) -> list[
         for place in range(first, min(first + core, len(words))):
             pairs.append((whole, len(variants)))
             variants.append(words[start:place] + words[place + 1 : stop])
-    logs, label = (
-        classifier.log_probabilities(TokenizedTexts.of(variants), task),
-        answers.probabilities[0].argmax(),
-    )
+    logs = classifier.log_probabilities(TokenizedTexts.of(variants), task)
+    label = classifier.task(task).labels.index(prediction.label)
     odds = logs[:, label] - logsumexp(np.delete(logs, label, 1), axis=1)
     weights = iter(odds[with_it] - odds[without] for with_it, without in pairs)
     influences = []
@@ -69,6 +87,8 @@ def in_short(influences: list[Influence], most: int = 5) -> str:
 
 @dataclass(frozen=True)
 class Reading:
+    labels: list[str]
+    unit: str  # what a token is called
     counts: list[int]  # tokens read so far
     last_tokens: list[str]  # as typed
     probabilities: np.ndarray  # [counts, classes]
@@ -76,12 +96,10 @@ class Reading:
 
 def read_along(classifier: Classifier, text: str) -> Reading | None:
     """The answer to each beginning of `text`: after every token or, in a long text, at even intervals."""
-    if not classifier.answer([text]).judged[0]:
+    if not (tokens := classifier.read(text)):
         return None
-    tokens = classifier.tokenizer.tokens(text)[: classifier.card.max_tokens]
     counts = np.unique(np.linspace(1, len(tokens), MOST_PREFIXES).round().astype(int)).tolist()
     words = [token.text for token in tokens]
     logs = classifier.log_probabilities(TokenizedTexts.of(words[:count] for count in counts))
-    return Reading(
-        counts, [text[tokens[count - 1].start : tokens[count - 1].end] for count in counts], np.exp(logs)
-    )
+    last_tokens = [text[tokens[count - 1].start : tokens[count - 1].end] for count in counts]
+    return Reading(classifier.labels, classifier.tokenizer.unit, counts, last_tokens, np.exp(logs))

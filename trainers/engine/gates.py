@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trainers.data.tokenizers import TokenizedTexts
 from trainers.engine.classifier import Classifier
 from trainers.nets.runtime import on_network_thread
 
@@ -12,10 +13,9 @@ def gate_openings(classifier: Classifier, text: str) -> tuple[list[str], dict[st
 
     There are no words where the model gives no answer, and no tasks for a model without such a gate.
     """
-    if not classifier.answer([text]).judged[0]:
+    if not (tokens := classifier.read(text)):
         return [], {}
-    tokens = classifier.tokenizer.tokens(text)[: classifier.card.max_tokens]
-    read = classifier.tokenizer.tokenize([text]).first(len(tokens))
+    read = TokenizedTexts.of([[token.text for token in tokens]])
     openings = {}
     for task in classifier.card.tasks:
         for name, head in task.heads.items():

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from trainers.data.progress import Progress, part_of, silent
 from trainers.data.table_dataset import column_to_use
-from trainers.data.tables import Table, choose_text_column, write_table
+from trainers.data.tables import Limits, Table, choose_text_column, open_table, write_table
 from trainers.engine.classifier import Classifier
 from trainers.engine.explanation import explain, in_short
 
@@ -38,6 +38,19 @@ def pieces(
             progress("Labelling", done, table.row_count)
     if rows:
         yield rows, [cells[place] for cells in rows]
+
+
+def label_file(
+    classifier: Classifier,
+    path: Path,
+    limits: Limits,
+    target: Path,
+    column: str,
+    explained: bool,
+    progress: Progress,
+) -> tuple[list[str], list[list]]:
+    """`label_table` for a caller in another process, from which an open table cannot be sent."""
+    return label_table(classifier, open_table(path, limits), target, column, None, explained, progress)
 
 
 def label_table(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainers.data.batches import length_buckets
+from trainers.data.tokenizers import TokenizedTexts
+from trainers.engine.card import Card
 from trainers.engine.classifier import Classifier
 from trainers.nets.options import TextCNNOptions
 from trainers.nets.runtime import on_network_thread
@@ -30,17 +32,20 @@ class Steps:
     logits: np.ndarray
 
 
-def textcnn_in(classifier: Classifier) -> str | None:
+def textcnn_in(card: Card) -> str | None:
     """The name of the model's TextCNN, if it has one."""
-    return next((m.name for m in classifier.card.members if isinstance(m.network, TextCNNOptions)), None)
+    return next((m.name for m in card.members if isinstance(m.network, TextCNNOptions)), None)
+
+
+def words_of(classifier: Classifier, member: str) -> list[str]:
+    return classifier.encoders[member].words
 
 
 @on_network_thread
 def trace(classifier: Classifier, member: str, text: str) -> Steps | None:
-    if not classifier.answer([text]).judged[0]:
+    if not (tokens := classifier.read(text)):
         return None
-    tokens = classifier.tokenizer.tokens(text)[: classifier.card.max_tokens]
-    network, read = classifier.networks[member], classifier.tokenizer.tokenize([text]).first(len(tokens))
+    network, read = classifier.networks[member], TokenizedTexts.of([[token.text for token in tokens]])
     ids, lengths = classifier.encoders[member].encode(read).padded(np.array([0]))
     logits, embedded = network.answer((ids, lengths), 0)[0], network.embedding(ids)
     filters: list[Filter] = []

@@ -6,19 +6,15 @@ pass through shared memory, and batches through a pipe.
 
 import mmap
 import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from trainers.data.cache import Arrays
-from trainers.engine.processes import start_module
+from trainers.engine.processes import Channel
 from trainers.errors import UserError
 from trainers.nets import runtime
 from trainers.nets.options import Options, Sizes
@@ -38,10 +34,8 @@ class Twin:
         self._shapes = {name: weight.shape for name, weight in network.parameters_and_names()}
         self._memory = os.memfd_create("twin")
         self._weights, self.gradients = _shared_arrays(self._memory, self._shapes)
-        self._process = start_module(
-            "trainers.engine.twin", stdout=subprocess.PIPE, pass_fds=[self._memory], process_group=0
-        )
-        self._send(self._memory, self._shapes, self.network.options, self.network.sizes)
+        self._channel, self._process = Channel.to_child("trainers.engine.twin", pass_fds=[self._memory])
+        self._channel.send((self._memory, self._shapes, network.options, network.sizes))
         self._behind = True
 
     @runtime.on_network_thread
@@ -53,26 +47,18 @@ class Twin:
 
     def ask(self, request: str, *arguments: Any) -> None:
         """Set a method of `_Copy` going. `reply` waits for it."""
-        self._send(self._behind, request, arguments)
+        self._channel.send((self._behind, request, arguments))
         self._behind = False
 
     def reply(self) -> Any:
-        assert self._process.stdout
-        try:
-            return pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            raise UserError("A helper process was killed, ran out of memory or crashed.") from None
+        for reply in self._channel:
+            return reply
+        raise UserError("A helper process was killed, ran out of memory or crashed.")
 
     def close(self) -> None:
         self._process.kill()
         self._process.communicate()
         os.close(self._memory)
-
-    def _send(self, *message: Any) -> None:
-        assert self._process.stdin
-        with suppress(BrokenPipeError):  # `reply` reports it
-            pickle.dump(message, self._process.stdin, pickle.HIGHEST_PROTOCOL)
-            self._process.stdin.flush()
 
 
 @contextmanager
@@ -125,15 +111,13 @@ class _Copy:
 
 @runtime.on_network_thread
 def _serve() -> None:
-    with os.fdopen(os.dup(1), "wb") as replies, suppress(EOFError, BrokenPipeError):
-        os.dup2(2, 1)  # whatever MindSpore prints stays out of the replies
-        copy = _Copy(*pickle.load(sys.stdin.buffer))
-        for served in count(1):
-            behind, request, arguments = pickle.load(sys.stdin.buffer)
+    channel = Channel.to_parent()
+    for description in channel:
+        copy = _Copy(*description)
+        for served, (behind, request, arguments) in enumerate(channel, 1):
             if behind:
                 copy.network.load(copy.weights)
-            pickle.dump(getattr(copy, request)(*arguments), replies, pickle.HIGHEST_PROTOCOL)
-            replies.flush()
+            channel.send(getattr(copy, request)(*arguments))
             if served % 50 == 0:
                 runtime.release_memory()
 

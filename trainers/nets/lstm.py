@@ -102,7 +102,7 @@ class _ThroughTime(ms._Function):
         return _outputs(context.chunks)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple:
         chunks = context.chunks
         (_, batch, inputs), hidden = chunks[0].rows.shape, gradient.shape[1]
         by_outputs = gradient.asnumpy().reshape(-1, batch, hidden)

@@ -15,9 +15,9 @@ from mindspore import Tensor, ops
 from trainers.nets.steps import chunk_sizes, zeros
 
 Tensors = tuple[Tensor, ...]
-Step = Callable[
-    [Tensors, Tensors, Tensors], Tensors
-]  # (this step's drives, state, weights) to the next state
+# This step's drives, the state and the weights, to the next state.
+Step = Callable[[Tensors, Tensors, Tensors], Tensors]
+_CHUNK = 8  # steps
 
 
 def scan(
@@ -28,11 +28,13 @@ def scan(
     Each cell has, in turn: a state h, c; drives for its three gates and its candidate; their four `U`; and
     three peepholes. A gated cell has one more drive and `Ug`, and a coupled cell then its partner's `U`.
     """
-    # Each shape takes a second to compile. That pays for full batches in training and in bulk reading,
-    # and never for an answer that someone is waiting for.
-    full = batch >= 64 and batch & (batch - 1) == 0
-    run = _compiled(step) if full and (training or drives[0].shape[0] > 16_384) else _unrolled(step)
-    return _Scan.apply((run, len(drives), batch, cells, keep), *drives, *weights)
+    # Each shape takes a second to compile, and then runs five times as fast. That pays for full batches in
+    # training and in bulk reading, and for the whole chunks of one long text.
+    rows, full = drives[0].shape[0], batch >= 64 and batch & (batch - 1) == 0
+    compiled_from = _CHUNK if batch == 1 and rows >= 128 else _CHUNK + 1
+    if full and (training or rows > 16_384):
+        compiled_from = 1
+    return _Scan.apply((step, compiled_from, len(drives), batch, cells, keep), *drives, *weights)
 
 
 @cache
@@ -57,12 +59,13 @@ def _compiled(step: Step) -> Callable[..., Tensors]:
 class _Scan(ms._Function):
     @staticmethod
     def forward(context: Any, plan: tuple, *tensors: Tensor) -> Tensor:
-        run, count, batch, cells, keep = plan
+        step, compiled_from, count, batch, cells, keep = plan
         arrays = [tensor.asnumpy() for tensor in tensors]
         hidden, weights = arrays[0].shape[1], [Tensor.from_numpy(array.copy()) for array in arrays[count:]]
         state, start = [zeros(batch, hidden)] * (2 * cells), 0
         history = [part.asnumpy() for part in state]  # every h and c, step after step
-        for steps in chunk_sizes(len(arrays[0]) // batch, 8):
+        for steps in chunk_sizes(len(arrays[0]) // batch, _CHUNK):
+            run = _compiled(step) if steps >= compiled_from else _unrolled(step)
             rows = slice(start * batch, (start + steps) * batch)
             chunk = [Tensor.from_numpy(drive[rows]) for drive in arrays[:count]]
             states, *state = run(count, len(state), *chunk, *state, *weights)
