@@ -11,7 +11,8 @@ from pathlib import Path
 
 from trainers.engine.metrics import wilson_interval
 from trainers.engine.model_folder import read_card
-from trainers.multitask import PAPER, SINGLE, TASKS
+from trainers.multitask import PAPER
+from trainers.plans.sharing import SINGLE, TASKS
 from trainers.storage import ASSETS
 
 

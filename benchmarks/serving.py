@@ -18,7 +18,6 @@ from benchmarks import workloads
 from benchmarks.measuring import DO_NOTHING, TEXTLAB, Server, row, serving
 from benchmarks.visitor import Visitor
 from demo.server import NO_SUMMARIES
-from trainers.storage import home
 
 CLIENTS, MINUTES = 50, 5
 EPOCHS = 4  # enough to outlast the crowd
@@ -85,7 +84,6 @@ def load() -> None:
     texts = workloads.mixed_texts(1000)
     expected = {p.text: p.probabilities for p in trainers.load("sentiment").predict(texts)}
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "cache").symlink_to(home() / "cache")
         with serving([*TEXTLAB, "--public"], Path(scratch)) as server:
             run = Visitor(server, Path(scratch)).train("sentiment", {"epochs": EPOCHS})
             answers, ours, sizes = _crowd(server, texts)
@@ -107,7 +105,7 @@ def load() -> None:
 
 def _peer_under_load(command: list[str], texts: list[str]) -> float:
     with tempfile.TemporaryDirectory() as scratch, serving(command) as server:
-        training = [sys.executable, "-m", "trainers", "train", "sentiment", "--out", f"{scratch}/run"]
+        training = ["env", f"TEXTLAB_HOME={scratch}", sys.executable, "-m", "trainers", "train", "sentiment"]
         with subprocess.Popen([*training, "--set", f"epochs={EPOCHS}"], stderr=subprocess.DEVNULL) as trainer:
             _, slowest, _ = _crowd(server, texts)
             assert trainer.poll() is None, "the training has to outlast the crowd"

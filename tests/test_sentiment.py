@@ -15,8 +15,8 @@ from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.imdb import POLARITY, verdict_sentences
 from trainers.data.progress import silent
 from trainers.data.sources import TEACHER, TEACHER_WORDS
-from trainers.engine import teacher
 from trainers.nets.options import DistilBERTOptions
+from trainers.plans import teacher
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "a", "fine", "film", "##s", "."]
 

@@ -1,30 +1,25 @@
-"""What each command does, and how it prints."""
+"""What each command does."""
 
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-
-from tqdm import tqdm
 
 from trainers import api
 from trainers.catalog import RECIPES, find_recipe
 from trainers.data.download import fetch
-from trainers.data.progress import Progress
 from trainers.data.sources import SOURCES
 from trainers.data.tables import open_table
-from trainers.engine.classifier import Classifier, Prediction
-from trainers.engine.explanation import Influence, in_short, influences_on
+from trainers.engine.classifier import Classifier
+from trainers.engine.explanation import influences_on
 from trainers.engine.labelling import label_table, pieces, text_column_for
-from trainers.engine.metrics import Scores
 from trainers.engine.model_folder import read_card
 from trainers.engine.recipe import parse_changes
 from trainers.errors import UserError
 from trainers.phrasing import duration, percent
+from trainers.terminal import as_json, as_line, class_table, headline, progress_bar
 
 
 def recipes(options: Namespace) -> None:
@@ -70,7 +65,7 @@ def train(options: Namespace) -> None:
         print(f"  {task + trial.name:42}{accuracy:>6}  {trial.outcome}".rstrip(), file=sys.stderr)
     for task_card in card.tasks:
         assert task_card.scores
-        print(_headline(task_card.name, task_card.scored_on, task_card.scores))
+        print(headline(task_card.name, task_card.scored_on, task_card.scores))
     print(run.folder)
 
 
@@ -126,12 +121,8 @@ def evaluate(options: Namespace) -> None:
         print(json.dumps(summaries[0] if len(results) == 1 else overall, ensure_ascii=False))
         return
     for result in results:
-        print(_headline(result.task, result.scored_on, result.scores))
-        width = max(len(row.label) for row in result.scores.classes)
-        print(f"  {'':{width}} precision recall    F1 examples")
-        for row in result.scores.classes:
-            shares = f"{row.precision:9.3f} {row.recall:6.3f} {row.f1:5.3f}"
-            print(f"  {row.label:{width}} {shares} {row.examples:8,}")
+        print(headline(result.task, result.scored_on, result.scores))
+        print(class_table(result.scores))
 
 
 def export(options: Namespace) -> None:
@@ -140,35 +131,6 @@ def export(options: Namespace) -> None:
 
 def import_model(options: Namespace) -> None:
     print(api.import_model(options.archive))
-
-
-@contextmanager
-def progress_bar(disable: bool = False) -> Iterator[Progress]:
-    """A bar for each activity on a terminal; elsewhere, a line for each."""
-    bar: tqdm | None = None
-    shown = ""
-
-    def progress(activity: str, done: float, total: float) -> None:
-        nonlocal bar, shown
-        if disable:
-            return
-        if not sys.stderr.isatty():
-            if activity != shown:
-                print(f"{activity}…", file=sys.stderr)
-        elif bar is None or activity != shown or bool(total) != bool(bar.total) or done < bar.n:
-            if bar is not None:
-                bar.close()
-            layout = "{l_bar}{bar}| {remaining} left" if total else "{desc}…"
-            bar = tqdm(desc=activity, total=total or None, initial=done, leave=False, bar_format=layout)
-        else:
-            bar.update(done - bar.n)
-        shown = activity
-
-    try:
-        yield progress
-    finally:
-        if bar is not None:
-            bar.close()
 
 
 def _typed_lines() -> Iterator[list[str]]:
@@ -184,32 +146,7 @@ def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], opt
                 for task, answer in by_task.items()
                 if options.explain
             }
-            print((_as_json if options.json else _as_line)(by_task, reasons))
-
-
-def _as_json(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]]) -> str:
-    fields = {task: asdict(answer) for task, answer in by_task.items()}
-    for task, influences in reasons.items():
-        fields[task]["explanation"] = list(map(asdict, influences))
-    first = next(iter(fields.values()))
-    return json.dumps(first | {"tasks": fields} if len(fields) > 1 else first, ensure_ascii=False)
-
-
-def _as_line(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]]) -> str:
-    cells: list[str | None] = []
-    for task, answer in by_task.items():
-        if answer.label is not None:
-            verdict = f"{answer.label} ({percent(answer.probabilities[answer.label])})"
-            cells += [f"{task}: {verdict}" if len(by_task) > 1 else verdict, in_short(reasons.get(task, []))]
-    return "\t".join(filter(None, [*(cells or ["no label"]), next(iter(by_task.values())).note]))
-
-
-def _headline(task: str, scored_on: str, scores: Scores) -> str:
-    low, high = map(percent, scores.interval)
-    return (
-        f"{task}: accuracy {percent(scores.accuracy)} (95% interval {low} to {high}), "
-        f"macro-F1 {scores.macro_f1:.3f}, on {scores.examples:,} examples ({scored_on})"
-    )
+            print((as_json if options.json else as_line)(by_task, reasons))
 
 
 def _columns(options: Namespace, *keys: str) -> list[str]:

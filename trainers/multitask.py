@@ -1,39 +1,17 @@
 """Several tasks at once, in the three sharing schemes of Liu, Qiu and Huang (2016, arXiv 1605.05101)."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal, Self
-
-import numpy as np
-from pydantic import Field, model_validator
-
-from trainers.data.benchmarks import SOURCES, load_benchmarks
-from trainers.data.cache import Arrays
-from trainers.data.dataset import Dataset
-from trainers.data.progress import Progress
-from trainers.data.sources import IMDB, Source
-from trainers.engine.card import Trial
-from trainers.engine.lessons import Lesson, NextWordLesson
-from trainers.engine.preparation import Prepared
-from trainers.engine.publisher import Trained
 from trainers.engine.recipe import Recipe, Trainer
-from trainers.engine.training import Member, Training
+from trainers.engine.training import Training
 from trainers.nets.options import (
     CoupledOptions,
-    LanguageModelOptions,
     PeepholeOptions,
     SharedOptions,
     SingleOptions,
-    Sizes,
     UniformOptions,
 )
+from trainers.plans.sharing import SINGLE, MultitaskRecipe
 
-if TYPE_CHECKING:
-    from trainers.engine.session import Session
-
-TaskName = Literal["sst1", "sst2", "subj", "imdb"]
-TASKS: dict[TaskName, str] = {"sst1": "SST-1", "sst2": "SST-2", "subj": "SUBJ", "imdb": "IMDB"}
-SINGLE = "single task"
-# Accuracy in percent on the tasks above, from the paper's tables 2 to 4.
+# Accuracy in percent on SST-1, SST-2, SUBJ and IMDB, from the paper's tables 2 to 4.
 PAPER = {
     SINGLE: (45.9, 85.8, 91.6, 88.5),
     "I, joint": (46.5, 86.7, 92.0, 89.9),
@@ -43,152 +21,6 @@ PAPER = {
     "III, language model, joint": (47.9, 86.8, 93.6, 91.0),
     "III, language model, fine-tuned": (49.6, 87.9, 94.1, 91.3),
 }
-_NUMERALS = {"uniform": "I", "coupled": "II", "shared": "III"}
-_SHARE_OF_TIME = {"sst1": 0.2, "sst2": 0.1, "subj": 0.05, "imdb": 0.65}
-_GUESSED_WORDS = 2000  # the language model tells these apart, and counts all others as one
-_FEWEST_STEPS = 64  # in an epoch of any task
-
-
-class MultitaskRecipe(Recipe):
-    tasks: tuple[TaskName, ...] = Field(tuple(TASKS), min_length=1, description="The tasks to learn.")
-    task_weights: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
-        (), description="Weight of each task's loss; equal if empty."
-    )
-    baseline: bool = Field(False, description="Also train each task alone, to compare.")
-    language_model_epochs: int = Field(0, ge=0, le=20, description="Pre-train Model III's shared layer.")
-    fine_tune_epochs: int = Field(0, ge=0, le=20, description="Afterwards, train a copy on each task alone.")
-    fine_tune_rate: float = Field(0.002, gt=0, le=10, description="Learning rate in fine-tuning.")
-    fine_tune_vectors: bool = Field(
-        True, description="Tune the word vectors too. Otherwise the copies share one stored table."
-    )
-    phrases: bool = Field(True, description="For SST, train on every labelled phrase.")
-    imdb_text: bool = Field(True, description="Learn word vectors from IMDB's reviews (an 84 MB download).")
-
-    @property
-    def member(self) -> Member:
-        return self.members["lstm"]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        scheme = self.member.network.architecture
-        if len(set(self.tasks)) < len(self.tasks):
-            raise ValueError("Name each task once.")
-        if scheme == "coupled" and len(self.tasks) != 2:
-            raise ValueError(f"Model II couples exactly two tasks, not {len(self.tasks)}.")
-        if self.task_weights and len(self.task_weights) != len(self.tasks):
-            raise ValueError(f"task_weights needs one number for each of the {len(self.tasks)} tasks.")
-        if self.language_model_epochs and scheme != "shared":
-            raise ValueError("Only Model III has a shared layer to pre-train as a language model.")
-        if self.data_file:
-            raise ValueError("The multi-task recipes train on their own data. For a table, use own-data.")
-        return self
-
-    def sources(self) -> list[Source]:
-        return list(dict.fromkeys([*(SOURCES[task] for task in self.tasks), *[IMDB] * self.imdb_text]))
-
-    def load_own(self, progress: Progress) -> Dataset:
-        return load_benchmarks(self.tasks, progress, self.phrases, self.imdb_text, validation_percent=5)
-
-    def expected_seconds(self, original: Self) -> float:
-        now, before = (sum(_SHARE_OF_TIME[task] for task in recipe.tasks) for recipe in (self, original))
-        return super().expected_seconds(original) * now / before * (1.5 if self.baseline else 1)
-
-    def plan(self, session: "Session") -> None:
-        scheme = self.member.network.architecture
-        variants: dict[str, list[Trained]] = {}  # by their rows in the results table
-        if scheme == "single" or self.baseline:
-            variants[SINGLE] = kept = self._train_apart(session, publish=scheme == "single")
-        if scheme != "single":
-            title = _NUMERALS[scheme] + ", language model" * bool(self.language_model_epochs)
-            prepared = self._weighted(session.prepare(self.member))
-            start = self._pretrain(session, prepared) if self.language_model_epochs else None
-            joint = session.train("joint", self.member, replace(prepared, start=start), alongside=[])
-            variants[f"{title}, joint"] = kept = [joint]
-            if self.fine_tune_epochs:
-                variants[f"{title}, fine-tuned"], kept = self._fine_tune(session, prepared, joint)
-
-        publisher = session.publisher
-        publisher.publish(kept, publisher.task_cards(kept))
-        scored = {}
-        for title, members in variants.items():
-            for card in publisher.task_cards(members):
-                card = scored[card.name, *card.heads] = publisher.scored(card, *publisher.test(card, members))
-                assert card.scores
-                accuracy, examples = card.scores.accuracy, card.scores.examples
-                publisher.trials.append(
-                    Trial(name=title, task=card.name, accuracy=accuracy, examples=examples, scored_on="test")
-                )
-        session.finish(kept, [scored[card.name, *card.heads] for card in publisher.task_cards(kept)])
-
-    def _train_apart(self, session: "Session", publish: bool) -> list[Trained]:
-        options = SingleOptions(**self.member.network.model_dump(exclude={"architecture"}))
-        member = self.member.model_copy(update={"network": options})
-        trained: list[Trained] = []
-        for number, task in enumerate(session.dataset.tasks):
-            prepared = self._weighted(session.prepare(member, {number: task}))
-            trained.append(
-                session.train(f"{task.name} alone", member, prepared, list(trained) if publish else None)
-            )
-        return trained
-
-    def _weighted(self, prepared: Prepared) -> Prepared:
-        lessons = [
-            replace(
-                lesson,
-                weight=self.task_weights[lesson.task] if self.task_weights else 1.0,
-                largest_batch=1 << (len(lesson.train) // _FEWEST_STEPS).bit_length() >> 1 or 1,
-            )
-            for lesson in prepared.lessons
-        ]
-        return replace(prepared, lessons=lessons)
-
-    def _pretrain(self, session: "Session", prepared: Prepared) -> Arrays:
-        """The embedding and shared layer of a language model on the tasks' training texts."""
-        counts = sum(
-            np.bincount(lesson.train.ids, minlength=prepared.sizes.inputs) for lesson in prepared.lessons
-        )
-        classes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _GUESSED_WORDS - 1)
-        lessons: list[Lesson] = [
-            NextWordLesson(lesson.task, 0, lesson.train, classes, lesson.validation, classes)
-            for lesson in prepared.lessons
-        ]
-        options = LanguageModelOptions(**prepared.options.model_dump())
-        sizes = Sizes(prepared.sizes.inputs, (_GUESSED_WORDS,))
-        member = self._trained_with(
-            epochs=self.language_model_epochs, keep="last", batch_size=64, word_dropout=0
-        )
-        model = session.train(
-            "language model", member, replace(prepared, options=options, sizes=sizes, lessons=lessons)
-        )
-        return {
-            name: values
-            for name, values in model.weights.items()
-            if name.startswith(("embedding.", "shared."))
-        }
-
-    def _fine_tune(
-        self, session: "Session", prepared: Prepared, joint: Trained
-    ) -> tuple[list[Trained], list[Trained]]:
-        """A tuned copy for each task, and the members to keep: a copy only where it validates better."""
-        member = self._trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
-        options = prepared.options
-        if not self.fine_tune_vectors:
-            options = options.model_copy(update={"freeze_vectors": True})
-        prepared = replace(prepared, options=options, start=joint.weights)
-        copies, better = [], []
-        for number, task in enumerate(session.dataset.tasks):
-            copy = session.train(f"{task.name} fine-tuned", member, prepared.only(number))
-            copies.append(copy)
-            tuned, untuned = (
-                (m.logits[number].argmax(1) == task.validation.labels).sum() for m in (copy, joint)
-            )
-            if tuned > untuned:
-                better.append(copy)
-        rest = [task for task in joint.heads if not any(task in copy.heads for copy in better)]
-        return copies, [joint.only(rest), *better]
-
-    def _trained_with(self, **changes: object) -> Member:
-        return self.member.model_copy(update={"training": self.member.training.model_copy(update=changes)})
 
 
 def _recipe(

@@ -32,7 +32,7 @@ class OwnDataRecipe(Recipe):
         return self.time_budget
 
     def plan(self, session: "Session") -> None:
-        from trainers.engine.search import Search  # needs MindSpore, as only the trainer process does
+        from trainers.plans.search import Search  # needs MindSpore, as only the trainer process does
 
         Search(session, self.time_budget).run(
             {name: self.members[name] for name in _CANDIDATES[self.architecture]}

@@ -17,7 +17,7 @@ from trainers.engine.run import Run, State
 from trainers.errors import UserError
 from trainers.nets import runtime
 
-GRACE_SECONDS = 3  # to save its state, once whoever started it is gone
+ORPHAN_SECONDS = 3  # to save its state, once whoever started it is gone
 
 
 @runtime.on_network_thread
@@ -61,7 +61,7 @@ def leave_with_parent(run: Run) -> None:
     os.read(sys.stdin.fileno(), 1)  # returns when the parent's end of the pipe closes
     with suppress(OSError):
         run.stop_request.touch()
-        time.sleep(GRACE_SECONDS)
+        time.sleep(ORPHAN_SECONDS)
         run.report("stopped")
     os._exit(1)
 

@@ -21,6 +21,7 @@ from trainers.engine.card import Trial
 from trainers.engine.gates import gate_openings
 from trainers.engine.model_folder import read_card
 from trainers.errors import UserError
+from trainers.plans.sharing import SINGLE, TASKS
 from trainers.storage import ASSETS
 
 TRAINER = multitask.TRAINER
@@ -31,7 +32,7 @@ _MOST_WORDS = 60
 
 
 def build(tab: TabContext) -> PredictPanel:
-    predict = predict_panel(tab, "Sentence", lines=2, tasks=len(multitask.TASKS))
+    predict = predict_panel(tab, "Sentence", lines=2, tasks=len(TASKS))
     with gr.Row():
         with gr.Column(min_width=300):
             gates = gr.HTML()
@@ -106,12 +107,10 @@ def _results_table(trials: list[Trial]) -> Markup:
     rows = []
     for name in dict.fromkeys(trial.name for trial in trials):
         cells: list[str] = [name]
-        for task, published in zip(
-            multitask.TASKS.values(), multitask.PAPER.get(name, [None] * 4), strict=True
-        ):
-            ours, alone = found.get((name, task)), found.get((multitask.SINGLE, task))
-            no_gain = name != multitask.SINGLE and ours is not None and alone is not None and ours <= alone
+        for task, published in zip(TASKS.values(), multitask.PAPER.get(name, [None] * 4), strict=True):
+            ours, alone = found.get((name, task)), found.get((SINGLE, task))
+            no_gain = name != SINGLE and ours is not None and alone is not None and ours <= alone
             figure = "–" if ours is None else f"{'▼ ' * no_gain}{ours:.1f}"
             cells.append(Markup("{} <small>({})</small>").format(figure, published or "–"))
         rows.append(cells)
-    return table(["Model", *multitask.TASKS.values()], rows, numbers=range(1, 5))
+    return table(["Model", *TASKS.values()], rows, numbers=range(1, 5))

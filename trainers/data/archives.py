@@ -5,6 +5,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
@@ -19,22 +20,26 @@ def members(path: Path, source: Source) -> Iterator[tuple[str, IO[bytes]]]:
     """Yield the name and open file of each of `source`'s members, then check that none was missing."""
     pattern = re.compile(rf"(?:^|/)({source.members})$")
     count = 0
-    try:
+    with _unpacking(path, source):
         for name, opener in _entries(path):
             if match := pattern.search(name):
                 count += 1
                 with opener() as file:
                     yield match[1], file
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise damaged(path, source, "it cannot be unpacked") from error
     if count != source.member_count:
         raise damaged(path, source, f"it holds {count:,} of the {source.member_count:,} expected files")
 
 
 def contents(path: Path, source: Source) -> Iterator[tuple[str, bytes]]:
-    try:
+    with _unpacking(path, source):
         for name, file in members(path, source):
             yield name, file.read()
+
+
+@contextmanager
+def _unpacking(path: Path, source: Source) -> Iterator[None]:
+    try:
+        yield
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise damaged(path, source, "it cannot be unpacked") from error
 

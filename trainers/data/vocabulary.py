@@ -10,8 +10,7 @@ import numpy as np
 from trainers.data.batches import Encoded
 from trainers.data.tokenizers import TokenizedTexts
 
-PADDING, UNKNOWN = 0, 1
-FIRST_WORD = 2
+UNKNOWN, FIRST_WORD = 1, 2  # 0 is padding
 
 
 @dataclass(frozen=True)

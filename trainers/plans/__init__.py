@@ -1,0 +1,1 @@
+"""How the recipes that are more than a list of networks go about their training."""

@@ -1,0 +1,118 @@
+"""Training on IMDB, with what else teaches sentiment: phrases, a teacher and unlabelled reviews."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field
+
+from trainers.data.benchmarks import load_benchmarks
+from trainers.data.composed import composed
+from trainers.data.dataset import Dataset, Task
+from trainers.data.imdb import load_corpus, verdict_sentences
+from trainers.data.progress import Progress
+from trainers.data.sentences import load_sst
+from trainers.data.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
+from trainers.engine.recipe import Recipe
+from trainers.engine.training import Member
+from trainers.errors import UserError
+from trainers.nets.options import NgramOptions
+from trainers.plans import teacher
+from trainers.plans.self_training import with_guessed_labels
+
+if TYPE_CHECKING:
+    from trainers.engine.session import Session
+
+
+class ReviewRecipe(Recipe):
+    validation_percent: int = Field(
+        10, ge=1, le=50, description="Share of the films held out for validation."
+    )
+    short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
+    composed_phrases: int = Field(
+        0,
+        ge=0,
+        le=200_000,
+        description="With short_texts, also train on this many made-up negations and contrasts.",
+    )
+    taught_sentences: int = Field(
+        0, ge=0, le=200_000, description="Also train on this many review sentences that DistilBERT labels."
+    )
+    self_training: int = Field(
+        0,
+        ge=0,
+        le=100,
+        description="Further epochs with the unlabelled reviews too, as the model labels them.",
+    )
+
+    def sources(self) -> list[Source]:
+        return [IMDB, *[SST] * self.short_texts, *[TEACHER, TEACHER_WORDS] * bool(self.taught_sentences)]
+
+    def expected_seconds(self, original: Self) -> float:
+        more = 0.01 * (self.taught_sentences - original.taught_sentences)
+        return super().expected_seconds(original) + more + 500 * (self.self_training - original.self_training)
+
+    def load_own(self, progress: Progress) -> Dataset:
+        dataset = load_benchmarks(
+            ["imdb", "sst2"] if self.short_texts else ["imdb"],
+            progress,
+            phrases=True,
+            imdb_text=True,
+            validation_percent=self.validation_percent,
+        )
+        reviews, *others = dataset.tasks
+        for phrases in others:  # one head for both; the test set stays IMDB's
+            reviews = replace(
+                reviews,
+                train=reviews.train + phrases.train,
+                validation=reviews.validation + phrases.validation,
+            )
+        return replace(dataset, tasks=[reviews])
+
+    def plan(self, session: "Session") -> None:
+        if not (self.composed_phrases or self.taught_sentences or self.self_training) or self.data_file:
+            return super().plan(session)
+        (name, main), *_ = self.members.items()
+        if isinstance(main.network, NgramOptions):
+            raise UserError(
+                "composed_phrases, taught_sentences and self_training need a BiLSTM or a TextCNN."
+            )
+        trained = self.train_members(session, main=False)
+        prepared = session.prepare(main, {0: self._with_short_texts(session)})
+        network = session.train(name, main, prepared, alongside=trained)
+        if self.self_training:
+            labelled = set(session.dataset.tasks[0].train.texts)
+            unlabelled = [text for text in _reviews(session) if text not in labelled]
+            prepared = with_guessed_labels(session, prepared, unlabelled, [*trained, network])
+            further = main.training.model_copy(update={"epochs": self.self_training})
+            network = session.train(
+                f"self-trained {name}",
+                Member(network=main.network, training=further),
+                replace(prepared, start=network.weights),
+                alongside=trained,
+            )
+            session.publisher.remarks.append(
+                f"It also trained on {len(unlabelled):,} reviews that it labelled itself."
+            )
+        return session.finish([*trained, network])
+
+    def _with_short_texts(self, session: "Session") -> Task:
+        (task,), progress, remarks = (
+            session.dataset.tasks,
+            session.monitor.progress,
+            session.publisher.remarks,
+        )
+        train, reviews = task.train, _reviews(session)
+        if self.composed_phrases and self.short_texts:
+            train += composed(load_sst(True, True, progress).train, reviews, self.composed_phrases)
+            remarks.append(f"It also trained on {self.composed_phrases:,} phrases composed by rule.")
+        if self.taught_sentences:
+            sentences = verdict_sentences(reviews)[: self.taught_sentences]
+            train += teacher.taught(sentences, progress)
+            remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
+        return replace(task, train=train)
+
+
+def _reviews(session: "Session") -> list[str]:
+    """All but the validation and test reviews. They take 100 MB, so they are read when needed."""
+    validation = set(session.dataset.tasks[0].validation.texts)
+    return [text for text in load_corpus(session.monitor.progress) if text not in validation]
