@@ -119,12 +119,8 @@ def _overview(opened: Table, rows: LabelledRows) -> Markup:
                 f"{len(rows.texts):,}",
                 f"{copies:,} are copies, kept together" if copies else "no copies",
             ),
-            ("Classes", f"{len(counts):,}", f"{counts.min():,} to {counts.max():,} rows each"),
-            (
-                "Typical length",
-                f"{np.median(lengths):,.0f}",
-                f"characters; {lengths.min():,} to {lengths.max():,}",
-            ),
+            ("Classes", f"{len(counts):,}", f"{_span(counts)} rows each"),
+            ("Typical length", f"{np.median(lengths):,.0f}", f"characters; {_span(lengths)}"),
         ]
     )
     by_size = [(rows.label_names[n], f"{counts[n]:,}") for n in np.argsort(-counts, kind="stable")]
@@ -134,6 +130,10 @@ def _overview(opened: Table, rows: LabelledRows) -> Markup:
         + Markup('<div class="pair wide-left"><div>{}</div><div>{}</div></div>').format(preview, classes)
         + _notices(rows)
     )
+
+
+def _span(numbers: np.ndarray) -> str:
+    return " to ".join(f"{end:,}" for end in sorted({numbers.min(), numbers.max()}))
 
 
 def _notices(rows: LabelledRows) -> Markup:
