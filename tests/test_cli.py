@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -67,6 +68,17 @@ def test_predict_prints_a_json_line_for_each_text_and_nothing_else():
 def test_predict_reads_standard_input(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("i love you\n\ni hate you\n"))
     assert [line[:3] for line in run("predict", "textcnn")[1].splitlines()] == ["goo", "no ", "bad"]
+
+
+def test_pipes_carry_utf_8_whatever_the_locale():
+    def piped(content):
+        command = [sys.executable, "-m", "trainers", "predict", "textcnn", "--json"]
+        environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        return subprocess.run(command, cwd=ROOT, env=environment, input=content, capture_output=True)
+
+    assert json.loads(piped("i love 你\n".encode("utf-8-sig")).stdout)["text"] == "i love 你"
+    refused = piped("i love café\n".encode("cp1252"))
+    assert refused.returncode == 2 and b"not UTF-8" in refused.stderr
 
 
 def test_a_multi_task_model_answers_with_every_head(run):

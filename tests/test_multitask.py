@@ -3,7 +3,6 @@ import pytest
 
 import trainers
 from tests.made_up import train_here
-from trainers import multitask
 from trainers.data.batches import Encoded
 from trainers.engine.lessons import Lesson
 from trainers.engine.loop import Loop
@@ -40,7 +39,7 @@ def test_a_step_moves_the_shared_weights_and_no_other_tasks(scheme, private):
 
 
 def test_a_run_compares_single_joint_and_fine_tuned(tmp_path, monkeypatch):
-    monkeypatch.setattr(multitask, "_FEWEST_STEPS", 1)
+    monkeypatch.setattr("trainers.plans.sharing._FEWEST_STEPS", 1)
     small = {
         "embedding_size": 8,
         "hidden_size": 8,

@@ -120,7 +120,7 @@ def test_a_student_learns_words_that_only_the_teacher_or_unlabelled_reviews_show
     unlabelled = reviews(200, ("bad", "good"), ("dire", "ace")).texts
     dataset = Dataset([task], "made up", corpus=lambda: unlabelled, public=False)
     monkeypatch.setattr(sentiment.ReviewRecipe, "load_own", lambda *_: dataset)
-    monkeypatch.setattr(sentiment, "load_corpus", lambda _: [*unlabelled, *task.validation.texts])
+    monkeypatch.setattr("trainers.plans.reviews.load_corpus", lambda _: [*unlabelled, *task.validation.texts])
     asked = []
     monkeypatch.setattr(
         teacher, "taught", lambda texts, _: asked.extend(texts) or reviews(100, ("grim", "fab"))

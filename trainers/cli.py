@@ -1,6 +1,7 @@
 """The command line. Results go to standard output, all else to standard error."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -83,6 +84,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     from trainers import commands  # only now, so that --help is instant
 
+    for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # the locale may lack users' letters
+            stream.reconfigure(encoding=encoding, errors="surrogateescape" if stream is sys.stdout else None)
     try:
         getattr(commands, "import_model" if options.command == "import" else options.command)(options)
         sys.stdout.flush()

@@ -134,8 +134,11 @@ def import_model(options: Namespace) -> None:
 
 
 def _typed_lines() -> Iterator[list[str]]:
-    while lines := list(islice(sys.stdin, 1 if sys.stdin.isatty() else 2000)):
-        yield [line.rstrip("\r\n") for line in lines]
+    try:
+        while lines := list(islice(sys.stdin, 1 if sys.stdin.isatty() else 2000)):
+            yield [line.rstrip("\r\n") for line in lines]
+    except UnicodeDecodeError:
+        raise UserError("Standard input is not UTF-8. --file reads other encodings.") from None
 
 
 def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], options: Namespace) -> None:

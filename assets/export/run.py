@@ -79,5 +79,6 @@ def predict(texts: list[str]) -> Iterator[dict]:
 
 
 if __name__ == "__main__":
-    for answer in predict(sys.argv[1:] or [line.rstrip("\r\n") for line in sys.stdin]):
-        print(json.dumps(answer, ensure_ascii=False))
+    lines = (line.decode("utf-8-sig").rstrip("\r\n") for line in sys.stdin.buffer)
+    for answer in predict(sys.argv[1:] or list(lines)):
+        print(json.dumps(answer))
