@@ -21,11 +21,11 @@ def draw() -> None:
     for name, point in json.loads(POINTS.read_text()).items():
         place, colour = (point["seconds"], 100 * point["accuracy"]), "#4f46e5" if point["ours"] else "#64748b"
         axes.plot(*place, "o" if point["ours"] else "s", color=colour)
-        axes.annotate(name, place, (0, 7), textcoords="offset points", ha="center", color=colour, fontsize=9)
+        axes.annotate(name, place, (6, 0), textcoords="offset points", va="center", color=colour, fontsize=9)
     axes.set(xscale="log", xlabel="Seconds of training on two cores", ylabel="IMDB test accuracy, %")
     axes.set_title("TextLab (circles) and its peers (squares)", loc="left", fontsize=11)
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.margins(0.13)
+    axes.margins(0.17, 0.1)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(ROOT / "docs" / "images" / "accuracy-and-time.png", dpi=110)

@@ -43,7 +43,7 @@ TRAINER = Trainer(
         ReviewRecipe(
             name="sentiment",
             summary="A BiLSTM on word vectors learned from IMDB, blended with an n-gram model.",
-            seconds=400,
+            seconds=300,
             max_tokens=1500,
             short_texts=True,
             calibrate_by_length=True,
