@@ -36,7 +36,7 @@ def serve(arguments: Sequence[str] | None = None) -> int:
     given = sys.argv[1:] if arguments is None else arguments
     options = parser.parse_args([*shlex.split(os.environ.get("TEXTLAB_FLAGS", "")), *given])
 
-    from trainers.engine.model_host import ModelHost  # only now, so that --help is instant
+    from trainers.runs.model_host import ModelHost  # only now, so that --help is instant
 
     models = ModelHost()  # it imports MindSpore while we import Gradio
     from demo.server import launch
@@ -53,7 +53,7 @@ def command_line() -> int:
     """The installed `textlab` command: `serve`, and everything that `python -m trainers` does."""
     if sys.argv[1:2] == ["serve"]:
         return serve(sys.argv[2:])
-    from trainers.cli import main
+    from trainers.cli.arguments import main
 
     return main()
 

@@ -13,9 +13,9 @@ from tests.negation import CASES
 from trainers.catalog import SHIPPED
 from trainers.data.dataset import Examples
 from trainers.data.progress import silent
-from trainers.data.sentences import load_sst
-from trainers.data.surnames import load_surnames
-from trainers.engine.model_folder import read_card
+from trainers.data.public.sentences import load_sst
+from trainers.data.public.surnames import load_surnames
+from trainers.model.folder import read_card
 
 BIGRAMS = {"word_order": 2, "epochs": 1, "learning_rate": 0.08}
 SMALL_BILSTM = {

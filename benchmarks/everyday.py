@@ -14,9 +14,9 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks import workloads
 from benchmarks.measuring import TEXTLAB, row, serving
 from tests.demo.driving import answer, open_tab, unfold
+from trainers.data.features.vector_files import read_glove
 from trainers.data.progress import silent
 from trainers.data.tables import open_table, read_labelled, write_table
-from trainers.data.vector_files import read_glove
 
 
 @contextmanager

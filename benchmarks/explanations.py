@@ -8,9 +8,9 @@ import time
 import numpy as np
 
 import trainers
-from trainers.data.imdb import load_imdb
 from trainers.data.progress import silent
-from trainers.engine.explanation import Influence
+from trainers.data.public.imdb import load_imdb
+from trainers.insight.explanation import Influence
 
 REVIEWS = 500
 

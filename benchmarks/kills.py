@@ -14,8 +14,8 @@ from benchmarks.measuring import TEXTLAB, row, serving
 from benchmarks.visitor import Visitor
 from tests.waiting import until
 from trainers.data.tables import write_table
-from trainers.engine.model_folder import load_members, read_card
-from trainers.engine.run import Run
+from trainers.model.folder import load_members, read_card
+from trainers.runs.run import Run
 
 KILLS = 20
 

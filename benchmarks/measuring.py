@@ -46,7 +46,7 @@ class Server:
     def gigabytes(self) -> float:
         """The resident memory of the web server and the process that runs its models, without a trainer."""
         server = psutil.Process(self.process.pid)
-        hosts = [child for child in server.children() if "trainers.engine.model_host" in child.cmdline()]
+        hosts = [child for child in server.children() if "trainers.runs.model_host" in child.cmdline()]
         return sum(part.memory_info().rss for part in [server, *hosts]) / 1e9
 
 

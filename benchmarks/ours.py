@@ -13,21 +13,21 @@ from benchmarks import workloads
 from trainers.catalog import find_recipe
 from trainers.data.dataset import Examples
 from trainers.data.progress import silent
-from trainers.engine.lessons import Lesson
-from trainers.engine.metrics import Scores, score
-from trainers.engine.model_folder import read_card
-from trainers.engine.monitor import Monitor
-from trainers.engine.run import Run
-from trainers.engine.training import Training
+from trainers.model.folder import read_card
+from trainers.model.metrics import Scores, score
 from trainers.nets import runtime
 from trainers.nets.options import BiLSTMOptions, Sizes, TextCNNOptions
+from trainers.runs.monitor import Monitor
+from trainers.runs.run import Run
+from trainers.training.lessons import Lesson
+from trainers.training.options import Training
 
 
 @runtime.on_network_thread
 def train(name: str, settings: dict) -> tuple[float, float]:
     """Seconds from texts to a stored model, with no tokens from the cache, and its test accuracy."""
     runtime.start()
-    from trainers.engine.session import Session
+    from trainers.training.session import Session
 
     class Timed(Session):
         def finish(self, *arguments: list) -> None:
@@ -46,7 +46,7 @@ def train(name: str, settings: dict) -> tuple[float, float]:
 def network_seconds(kind: str) -> float:
     """An epoch of the BiLSTM, with the start of its second process, or a step of the TextCNN."""
     runtime.start()
-    from trainers.engine.loop import Loop
+    from trainers.training.loop import Loop
 
     if kind == "bilstm":
         (texts, labels), options, warm_up = workloads.encoded_reviews(), BiLSTMOptions(), 0

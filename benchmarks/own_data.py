@@ -17,10 +17,10 @@ from sklearn.svm import LinearSVC
 import trainers
 from trainers.data.dataset import Examples, Task
 from trainers.data.progress import silent
-from trainers.data.sentences import load_mr, load_sst, load_subj
+from trainers.data.public.sentences import load_mr, load_sst, load_subj
 from trainers.data.table_dataset import load_tables
 from trainers.data.tables import write_table
-from trainers.engine.model_folder import read_card
+from trainers.model.folder import read_card
 
 SAMPLES = 2  # drawn at each small size
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import workloads
 from trainers.data.progress import silent
-from trainers.data.surnames import load_surnames
+from trainers.data.public.surnames import load_surnames
 
 _TOKEN = r"[\w']+|[^\w\s]"
 

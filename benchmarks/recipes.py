@@ -9,8 +9,8 @@ import json
 import sys
 from pathlib import Path
 
-from trainers.engine.metrics import wilson_interval
-from trainers.engine.model_folder import read_card
+from trainers.model.folder import read_card
+from trainers.model.metrics import wilson_interval
 from trainers.multitask import PAPER
 from trainers.plans.sharing import SINGLE, TASKS
 from trainers.storage import ASSETS

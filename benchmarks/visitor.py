@@ -4,10 +4,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from benchmarks.measuring import Server
-from demo.visitors import COOKIE, require_visitor
+from demo.hosting.visitors import COOKIE, require_visitor
 from tests.demo.raw_http import Caller
 from trainers.catalog import find_recipe
-from trainers.engine.run import Run
+from trainers.runs.run import Run
 
 _COOKIES = {COOKIE: "a" * 43}
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from trainers.data.batches import Encoded, length_buckets
 from trainers.data.dataset import Examples
-from trainers.data.imdb import load_imdb
+from trainers.data.features.batches import Encoded, length_buckets
+from trainers.data.features.tokenizers import TOKENIZERS
+from trainers.data.features.vocabulary import Vocabulary
 from trainers.data.progress import silent
-from trainers.data.tokenizers import TOKENIZERS
-from trainers.data.vocabulary import Vocabulary
+from trainers.data.public.imdb import load_imdb
 
 WORDS = 30_000
 BATCH, BATCH_TOKENS = 128, 8192

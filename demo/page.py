@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import gradio as gr
 from markupsafe import Markup
 
-from demo.limits import PublicLimits
+from demo.hosting.limits import PublicLimits
 from demo.links import follow_link, remember_in_address
-from demo.markup import facts
 from demo.panels.context import TabContext
 from demo.tabs import multitask, own_data, runs, sentiment, single_model, surname, textcnn
+from demo.views.markup import facts
 from demo.web_api import add_endpoints
 from demo.workspace import Workspace
 from trainers.catalog import TRAINERS

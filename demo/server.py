@@ -9,17 +9,17 @@ from threading import Thread
 import gradio as gr
 from starlette.middleware import Middleware
 
-from demo.gate import Gate
-from demo.limits import PublicLimits
+from demo.hosting.gate import Gate
+from demo.hosting.limits import PublicLimits
+from demo.hosting.sessions import Sessions
+from demo.hosting.visitor_files import VisitorFiles
+from demo.hosting.visitors import VisitorCookie, strangers_can_come
 from demo.offers import offers_for
 from demo.page import THEME, build_page
-from demo.sessions import Sessions
-from demo.visitor_files import VisitorFiles
-from demo.visitors import VisitorCookie, strangers_can_come
 from demo.workspace import Workspace
-from trainers.engine.classifier import Classifier
-from trainers.engine.model_host import ModelHost
 from trainers.errors import UserError
+from trainers.model.classifier import Classifier
+from trainers.runs.model_host import ModelHost
 from trainers.storage import ASSETS
 
 # Otherwise Gradio follows each event with a summary of all earlier ones, for a monitoring page that is off.

@@ -10,9 +10,9 @@ import gradio as gr
 from demo.events import friendly
 from demo.workspace import Workspace
 from trainers.catalog import SHIPPED
-from trainers.engine.classifier import Classifier, Prediction
-from trainers.engine.explanation import explanation
 from trainers.errors import UserError
+from trainers.insight.explanation import explanation
+from trainers.model.classifier import Classifier, Prediction
 
 MOST_TEXTS = 1000
 MOST_BATCH_CHARACTERS = 2_000_000

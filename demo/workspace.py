@@ -10,24 +10,24 @@ from typing import Concatenate
 import gradio as gr
 from gradio.utils import get_upload_folder
 
+from demo.hosting.visitor_files import VisitorFiles, new_place
+from demo.hosting.visitors import require_visitor, visitor_name
 from demo.offers import Offer
-from demo.visitor_files import VisitorFiles, new_place
-from demo.visitors import require_visitor, visitor_name
 from trainers.api import held_out_examples
 from trainers.catalog import RECIPES, TRAINERS
 from trainers.data.dataset import Examples
 from trainers.data.progress import silent
 from trainers.data.tables import Limits, Table, open_table
-from trainers.engine.classifier import Classifier
-from trainers.engine.jobs import Allowance, Jobs
-from trainers.engine.loaded_models import with_model
-from trainers.engine.model_archive import import_model
-from trainers.engine.model_folder import read_card
-from trainers.engine.model_host import Arguments, ModelHost, Result
-from trainers.engine.recipe import Recipe
-from trainers.engine.run import Run, Spec, list_runs, new_folder, runs_folder
 from trainers.errors import UserError
+from trainers.exporting.archive import import_model
+from trainers.model.classifier import Classifier
+from trainers.model.folder import read_card
 from trainers.phrasing import duration
+from trainers.runs.jobs import Allowance, Jobs
+from trainers.runs.loaded_models import with_model
+from trainers.runs.model_host import Arguments, ModelHost, Result
+from trainers.runs.run import Run, Spec, list_runs, new_folder, runs_folder
+from trainers.training.recipe import Recipe
 
 _LONGEST_TITLE = 80
 

@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 
 from trainers.catalog import find_recipe
-from trainers.engine.run import Run
+from trainers.runs.run import Run
 from trainers.worker import work
 
 FILLER = "the a this that my our it was is so very today again please really with for and".split()

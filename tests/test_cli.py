@@ -13,10 +13,10 @@ import trainers
 from tests.made_up import topic_rows, write_table
 from tests.waiting import until
 from trainers.catalog import RECIPES
-from trainers.cli import main
+from trainers.cli.arguments import main
 from trainers.data.tables import open_table
-from trainers.engine import labelling
-from trainers.engine.run import Run
+from trainers.insight import labelling
+from trainers.runs.run import Run
 
 ROOT = Path(__file__).parent.parent
 

@@ -13,13 +13,13 @@ from tests.nets.test_contract import VARIANTS
 from trainers.catalog import SHIPPED, find_recipe
 from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.progress import silent
-from trainers.engine.calibration import Blend
-from trainers.engine.card import TaskCard
-from trainers.engine.model_folder import StoredMember, read_card, save_model
-from trainers.engine.preparation import Preparer
 from trainers.exporting.model_card import as_text
+from trainers.model.blend import Blend
+from trainers.model.card import TaskCard
+from trainers.model.folder import StoredMember, read_card, save_model
 from trainers.nets.options import NgramOptions, Sizes
 from trainers.nets.runtime import on_network_thread
+from trainers.training.preparation import Preparer
 
 _rng = random.Random(0)
 WORDS = [*made_up.FILLER, "didn’t", "Superb!", "unheardof"]

@@ -8,7 +8,7 @@ import pytest
 
 import trainers
 from trainers.catalog import find_recipe, recipe_of
-from trainers.engine.run import Run, list_runs
+from trainers.runs.run import Run, list_runs
 from trainers.worker import work
 
 STORED = Path(__file__).with_name("format_1")

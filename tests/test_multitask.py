@@ -3,13 +3,13 @@ import pytest
 
 import trainers
 from tests.made_up import train_here
-from trainers.data.batches import Encoded
-from trainers.engine.lessons import Lesson
-from trainers.engine.loop import Loop
-from trainers.engine.model_folder import read_card
-from trainers.engine.training import Training
+from trainers.data.features.batches import Encoded
+from trainers.model.folder import read_card
 from trainers.nets.options import CoupledOptions, SharedOptions, Sizes, UniformOptions
 from trainers.nets.runtime import on_network_thread
+from trainers.training.lessons import Lesson
+from trainers.training.loop import Loop
+from trainers.training.options import Training
 
 
 @pytest.mark.parametrize(

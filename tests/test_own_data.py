@@ -7,7 +7,7 @@ import trainers
 from tests.made_up import TOPICS, sentence, topic_rows, train_here, write_table
 from trainers.catalog import find_recipe
 from trainers.data.progress import silent
-from trainers.engine.model_folder import read_card
+from trainers.model.folder import read_card
 
 QUICK = {"epochs": 4, "nbsvm.epochs": 2}
 

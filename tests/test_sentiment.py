@@ -10,11 +10,11 @@ import trainers
 from tests import made_up
 from tests.negation import WORDS
 from trainers import sentiment
-from trainers.data.composed import HELD_OUT, composed
 from trainers.data.dataset import Dataset, Examples, Task
-from trainers.data.imdb import POLARITY, verdict_sentences
 from trainers.data.progress import silent
-from trainers.data.sources import TEACHER, TEACHER_WORDS
+from trainers.data.public.composed import HELD_OUT, composed
+from trainers.data.public.imdb import POLARITY, verdict_sentences
+from trainers.data.public.sources import TEACHER, TEACHER_WORDS
 from trainers.nets.options import DistilBERTOptions
 from trainers.plans import teacher
 

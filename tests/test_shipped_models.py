@@ -4,7 +4,7 @@ import trainers
 from tests.made_up import train_here
 from tests.negation import CASES
 from trainers.catalog import SHIPPED, find_recipe
-from trainers.engine.model_folder import data_files, read_card
+from trainers.model.folder import data_files, read_card
 from trainers.storage import ASSETS
 
 

@@ -7,16 +7,16 @@ from trainers.catalog import RECIPES, find_model, find_recipe, recipe_of
 from trainers.data.dataset import Examples, Task
 from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import read_for_scoring
-from trainers.engine import model_archive
-from trainers.engine.card import Card
-from trainers.engine.classifier import Classifier
-from trainers.engine.evaluation import Evaluation, score_examples, score_rows
-from trainers.engine.explanation import explain as explain
-from trainers.engine.jobs import Job, enqueue
-from trainers.engine.recipe import Recipe
-from trainers.engine.run import Run, new_folder
 from trainers.errors import UserError
+from trainers.exporting import archive as model_archive
 from trainers.exporting import export_model
+from trainers.insight.evaluation import Evaluation, score_examples, score_rows
+from trainers.insight.explanation import explain as explain
+from trainers.model.card import Card
+from trainers.model.classifier import Classifier
+from trainers.runs.jobs import Job, enqueue
+from trainers.runs.run import Run, new_folder
+from trainers.training.recipe import Recipe
 
 Location = str | Path
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from trainers import multitask, own_data, sentiment, surname, textcnn
-from trainers.engine.recipe import Recipe
-from trainers.engine.run import Run
 from trainers.errors import UserError
+from trainers.runs.run import Run
 from trainers.storage import ASSETS
+from trainers.training.recipe import Recipe
 
 TRAINERS = {
     module.TRAINER.name: module.TRAINER for module in (sentiment, surname, textcnn, multitask, own_data)

@@ -1,7 +1,5 @@
 """Several tasks at once, in the three sharing schemes of Liu, Qiu and Huang (2016, arXiv 1605.05101)."""
 
-from trainers.engine.recipe import Recipe, Trainer
-from trainers.engine.training import Training
 from trainers.nets.options import (
     CoupledOptions,
     PeepholeOptions,
@@ -10,6 +8,8 @@ from trainers.nets.options import (
     UniformOptions,
 )
 from trainers.plans.sharing import SINGLE, MultitaskRecipe
+from trainers.training.options import Training
+from trainers.training.recipe import Recipe, Trainer
 
 # Accuracy in percent on SST-1, SST-2, SUBJ and IMDB, from the paper's tables 2 to 4.
 PAPER = {

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
-from trainers.engine.recipe import Recipe, Trainer
-from trainers.engine.training import Member, Training
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, SingleOptions, TextCNNOptions
+from trainers.training.options import Member, Training
+from trainers.training.recipe import Recipe, Trainer
 
 if TYPE_CHECKING:
-    from trainers.engine.session import Session
+    from trainers.training.session import Session
 
 # Each choice, and the members that it tries in turn. The others of the multi-task paper need several tasks.
 _CANDIDATES = {

@@ -1,9 +1,9 @@
 """Is a film review positive or negative? Trained on IMDB."""
 
-from trainers.engine.recipe import Trainer
-from trainers.engine.training import Member, Training
 from trainers.nets.options import BiLSTMOptions, NgramOptions, TextCNNOptions
 from trainers.plans.reviews import ReviewRecipe
+from trainers.training.options import Member, Training
+from trainers.training.recipe import Trainer
 
 NGRAMS = Member(
     network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=4),

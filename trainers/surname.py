@@ -7,14 +7,14 @@ from pydantic import Field
 
 from trainers.data.dataset import NO_EXAMPLES, Dataset
 from trainers.data.progress import Progress
-from trainers.data.sources import SURNAMES, Source
-from trainers.data.surnames import load_surnames
-from trainers.engine.recipe import Recipe, Trainer
-from trainers.engine.training import Member, Training
+from trainers.data.public.sources import SURNAMES, Source
+from trainers.data.public.surnames import load_surnames
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, TextCNNOptions
+from trainers.training.options import Member, Training
+from trainers.training.recipe import Recipe, Trainer
 
 if TYPE_CHECKING:
-    from trainers.engine.session import Session
+    from trainers.training.session import Session
 
 
 class SurnameRecipe(Recipe):

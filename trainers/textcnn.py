@@ -2,14 +2,14 @@
 
 from pydantic import Field, field_validator
 
-from trainers.data.benchmarks import SOURCES, Benchmark, load_benchmarks
 from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.progress import Progress
-from trainers.data.sources import IMDB, Source
+from trainers.data.public.benchmarks import SOURCES, Benchmark, load_benchmarks
+from trainers.data.public.sources import IMDB, Source
 from trainers.data.tables import label_key
-from trainers.engine.recipe import Recipe, Trainer
-from trainers.engine.training import Member, Training
 from trainers.nets.options import TextCNNOptions
+from trainers.training.options import Member, Training
+from trainers.training.recipe import Recipe, Trainer
 
 TOY_SENTENCES = """\
 good: i love you

@@ -12,10 +12,10 @@ from pathlib import Path
 from threading import Thread
 
 from trainers.catalog import recipe_of
-from trainers.engine.monitor import Monitor, Stopped
-from trainers.engine.run import Run, State
 from trainers.errors import UserError
 from trainers.nets import runtime
+from trainers.runs.monitor import Monitor, Stopped
+from trainers.runs.run import Run, State
 
 ORPHAN_SECONDS = 3  # to save its state, once whoever started it is gone
 
@@ -28,7 +28,7 @@ def work(run: Run, model_bytes: float = inf) -> None:
     try:
         monitor.progress("Starting", 0, 0)
         runtime.start()
-        from trainers.engine.session import Session  # loads MindSpore, which has to be started first
+        from trainers.training.session import Session  # loads MindSpore, which has to be started first
 
         recipe = recipe_of(run)
         recipe.plan(Session(recipe, monitor, model_bytes))

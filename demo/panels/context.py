@@ -9,11 +9,11 @@ import gradio as gr
 
 from demo.events import Trigger
 from demo.workspace import Workspace
-from trainers.engine.card import Card
-from trainers.engine.classifier import Classifier
-from trainers.engine.model_folder import read_card
-from trainers.engine.model_host import Arguments, Result
-from trainers.engine.recipe import Trainer
+from trainers.model.card import Card
+from trainers.model.classifier import Classifier
+from trainers.model.folder import read_card
+from trainers.runs.model_host import Arguments, Result
+from trainers.training.recipe import Trainer
 
 
 @dataclass(frozen=True)

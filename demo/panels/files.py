@@ -7,14 +7,14 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.events import on, progress_of
-from demo.markup import note, shorten, table
 from demo.panels.context import TabContext
 from demo.panels.report import score_sheet
+from demo.views.markup import note, shorten, table
 from trainers.data.table_dataset import column_to_use
 from trainers.data.tables import Table, choose_label_column, choose_text_column, read_labelled
-from trainers.engine.evaluation import score_rows
-from trainers.engine.labelling import label_file
 from trainers.errors import UserError
+from trainers.insight.evaluation import score_rows
+from trainers.insight.labelling import label_file
 
 FORMATS = "CSV, TSV, xlsx, JSON Lines or zip"
 

@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 
 from demo.events import Trigger, on, plain_message
-from demo.markup import note
+from demo.views.markup import note
 from trainers.errors import UserError
 
 

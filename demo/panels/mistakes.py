@@ -7,19 +7,19 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.events import on, progress_of
-from demo.markup import join, note, shorten, table
 from demo.panels.context import TabContext
 from demo.panels.fold import Fold
 from demo.panels.predict import PredictPanel
+from demo.views.markup import join, note, shorten, table
 from demo.workspace import Choices
 from trainers.api import recipe_behind
-from trainers.data.download import fetch, find
+from trainers.data.public.download import fetch, find
 from trainers.data.tables import open_table, read_labelled
-from trainers.engine.card import TaskCard
-from trainers.engine.held_out import HeldOutAnswers
-from trainers.engine.model_folder import read_card
-from trainers.engine.suspects import find_suspects
 from trainers.errors import UserError
+from trainers.insight.suspects import find_suspects
+from trainers.model.card import TaskCard
+from trainers.model.folder import read_card
+from trainers.model.held_out import HeldOutAnswers
 from trainers.phrasing import percent
 
 _MOST_EXAMPLES = 50

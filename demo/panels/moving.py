@@ -8,10 +8,10 @@ import gradio as gr
 
 from demo.events import Trigger, on
 from demo.workspace import Workspace
-from trainers.engine.model_archive import zip_model
-from trainers.engine.processes import start_module
 from trainers.errors import UserError
+from trainers.exporting.archive import zip_model
 from trainers.phrasing import duration
+from trainers.processes import start_module
 
 _FORMATS = [("TextLab zip", "zip"), ("ONNX", "onnx"), ("MindIR", "mindir"), ("Space", "space")]
 _ABOUT = (

@@ -7,10 +7,10 @@ import gradio as gr
 
 from demo.events import Trigger, on, plain_message
 from demo.links import link_field
-from demo.markup import note
 from demo.panels.context import TabContext
-from trainers.engine.classifier import Classifier
+from demo.views.markup import note
 from trainers.errors import UserError
+from trainers.model.classifier import Classifier
 from trainers.storage import ASSETS
 
 TOP_CLASSES = 5

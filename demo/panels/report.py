@@ -3,16 +3,16 @@
 import gradio as gr
 from markupsafe import Markup
 
-from demo import markup
-from demo.markup import heading, note, table
 from demo.panels.context import TabContext
-from demo.panels.curves import curves
 from demo.panels.fold import Fold
 from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
 from demo.panels.predict import PredictPanel
-from demo.plots import confusion_figure
-from trainers.engine.card import Card, TaskCard
-from trainers.engine.metrics import Scores
+from demo.views import markup
+from demo.views.curves import curves
+from demo.views.markup import heading, note, table
+from demo.views.plots import confusion_figure
+from trainers.model.card import Card, TaskCard
+from trainers.model.metrics import Scores
 from trainers.phrasing import duration
 
 

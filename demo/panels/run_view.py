@@ -4,13 +4,13 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.events import on, plain_message
-from demo.markup import heading, note, shorten, table
 from demo.panels.context import TabContext
-from demo.panels.curves import curves
-from trainers.engine.model_folder import read_card
-from trainers.engine.run import Guess, Run, Status
+from demo.views.curves import curves
+from demo.views.markup import heading, note, shorten, table
 from trainers.errors import UserError
+from trainers.model.folder import read_card
 from trainers.phrasing import duration, percent
+from trainers.runs.run import Guess, Run, Status
 
 
 class RunView:

@@ -6,8 +6,8 @@ from typing import Any
 import gradio as gr
 from gradio.components import Component
 
-from trainers.engine.recipe import Recipe, Setting, parse_changes
 from trainers.errors import UserError
+from trainers.training.recipe import Recipe, Setting, parse_changes
 
 # These come from an upload and its preview, in the tab that has one.
 TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column")

@@ -5,14 +5,14 @@ import numpy as np
 from markupsafe import Markup
 
 from demo.events import on
-from demo.markup import note, table
 from demo.panels.context import TabContext
 from demo.panels.fold import Fold
 from demo.panels.predict import PredictPanel
-from demo.textcnn_view import plane_view, steps_view
-from trainers.engine.card import Card, Point
-from trainers.engine.textcnn_steps import exciting_phrases, textcnn_in, trace, words_of
+from demo.views.markup import note, table
+from demo.views.textcnn import plane_view, steps_view
 from trainers.errors import UserError
+from trainers.insight.textcnn_steps import exciting_phrases, textcnn_in, trace, words_of
+from trainers.model.card import Card, Point
 
 
 def textcnn_panel(tab: TabContext, predict: PredictPanel) -> None:

@@ -8,14 +8,14 @@ from gradio.components import Component
 from markupsafe import Markup
 
 from demo.events import on
-from demo.markup import note
 from demo.panels.context import TabContext
 from demo.panels.run_view import RunView
 from demo.panels.settings_form import changed_by, featured_fields, other_fields
+from demo.views.markup import note
 from trainers.catalog import find_recipe
-from trainers.engine.recipe import Recipe
 from trainers.errors import UserError
 from trainers.phrasing import duration
+from trainers.training.recipe import Recipe
 
 # A change to one of these alters how long a run takes, or what it downloads.
 _AFFECT_OUTLOOK = (

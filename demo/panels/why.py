@@ -6,14 +6,14 @@ import gradio as gr
 import numpy as np
 from markupsafe import Markup
 
-from demo.charts import line_chart
 from demo.events import on
-from demo.markup import heading, join, note
 from demo.panels.context import TabContext
 from demo.panels.fold import Fold
 from demo.panels.predict import PredictPanel
-from trainers.engine.explanation import Influence, explanations, read_along
+from demo.views.charts import line_chart
+from demo.views.markup import heading, join, note
 from trainers.errors import UserError
+from trainers.insight.explanation import Influence, explanations, read_along
 
 _FAINTEST_FULL_COLOUR = 0.5  # in log-odds, so that a text where nothing matters does not look dramatic
 _MOST_LINES = 4

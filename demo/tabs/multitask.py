@@ -7,7 +7,6 @@ import numpy as np
 from markupsafe import Markup
 
 from demo.events import on
-from demo.markup import heading, join, note, table
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.fold import Fold
@@ -16,11 +15,12 @@ from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
+from demo.views.markup import heading, join, note, table
 from trainers import multitask
-from trainers.engine.card import Trial
-from trainers.engine.gates import gate_openings
-from trainers.engine.model_folder import read_card
 from trainers.errors import UserError
+from trainers.insight.gates import gate_openings
+from trainers.model.card import Trial
+from trainers.model.folder import read_card
 from trainers.plans.sharing import SINGLE, TASKS
 from trainers.storage import ASSETS
 

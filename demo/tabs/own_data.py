@@ -7,7 +7,6 @@ import numpy as np
 from markupsafe import Markup
 
 from demo.events import on, plain_message
-from demo.markup import heading, note, shorten, table, tiles
 from demo.panels.context import TabContext
 from demo.panels.files import FORMATS, files_panel, guessed_columns
 from demo.panels.mistakes import suspects_panel
@@ -17,6 +16,7 @@ from demo.panels.report import report_panel
 from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
+from demo.views.markup import heading, note, shorten, table, tiles
 from trainers import own_data
 from trainers.data.splits import text_key
 from trainers.data.tables import (

@@ -3,17 +3,17 @@
 import gradio as gr
 from markupsafe import Markup
 
-from demo.comparison import Entry, comparison
 from demo.events import Trigger, on, plain_message
-from demo.markup import note, table
 from demo.panels.moving import import_panel
+from demo.views.comparison import Entry, comparison
+from demo.views.markup import note, table
 from demo.workspace import Workspace
 from trainers.catalog import recipe_of
-from trainers.engine.classifier import Classifier
-from trainers.engine.model_folder import read_card
-from trainers.engine.run import Run, Spec
 from trainers.errors import UserError
+from trainers.model.classifier import Classifier
+from trainers.model.folder import read_card
 from trainers.phrasing import duration, percent
+from trainers.runs.run import Run, Spec
 from trainers.storage import bytes_in
 
 TITLE = "Runs"

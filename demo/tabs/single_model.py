@@ -5,7 +5,7 @@ from demo.panels.files import files_panel
 from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.why import why_panel
-from trainers.engine.model_folder import read_card
+from trainers.model.folder import read_card
 
 TITLE = "Model"
 LEAD = "Type a text to get its label, and the parts of it that decided."

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from demo.limits import PublicLimits
-from demo.visitor_files import VisitorFiles, new_place
-from demo.visitors import COOKIE
+from demo.hosting.limits import PublicLimits
+from demo.hosting.visitor_files import VisitorFiles, new_place
+from demo.hosting.visitors import COOKIE
 from demo.workspace import Workspace
 from tests.waiting import until
 from trainers.catalog import find_recipe
-from trainers.engine.run import Run
 from trainers.errors import UserError
+from trainers.runs.run import Run
 
 VISITOR = SimpleNamespace(cookies={COOKIE: "a" * 43})
 ENDLESS = find_recipe("textcnn-toy").change({"stop_loss": 0, "epochs": 10_000})

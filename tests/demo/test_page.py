@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.demo.driving import answer, choose, open_tab, outcome, predict, start_training, unfold
 from tests.made_up import topic_rows, train_here, write_table
 from tests.waiting import until
-from trainers.engine.run import list_runs
+from trainers.runs.run import list_runs
 
 MARKUP = "<img src=x onerror=alert(1)> **bold** $x$"
 

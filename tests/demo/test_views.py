@@ -10,7 +10,7 @@ import trainers
 from tests.demo.driving import answer, choose, open_tab, predict, unfold
 from tests.made_up import topic_rows, train_here, write_table
 from tests.waiting import until
-from trainers.engine.run import list_runs
+from trainers.runs.run import list_runs
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 
 import trainers
-from demo.sessions import Sessions
-from demo.visitors import strangers_can_come
+from demo.hosting.sessions import Sessions
+from demo.hosting.visitors import strangers_can_come
 from tests.demo.conftest import ROOT
 
 

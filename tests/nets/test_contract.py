@@ -10,17 +10,17 @@ from tests import made_up
 from trainers.catalog import find_recipe
 from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.progress import silent
-from trainers.engine.calibration import Blend
-from trainers.engine.card import Card, TaskCard
-from trainers.engine.classifier import Classifier
-from trainers.engine.explanation import explain
-from trainers.engine.inference import logits_of
-from trainers.engine.loop import Loop
-from trainers.engine.model_folder import StoredMember, save_model
-from trainers.engine.preparation import Preparer
-from trainers.engine.training import Training
+from trainers.insight.explanation import explain
+from trainers.model.blend import Blend
+from trainers.model.card import Card, TaskCard
+from trainers.model.classifier import Classifier
+from trainers.model.folder import StoredMember, save_model
+from trainers.model.inference import logits_of
 from trainers.nets.options import Architecture, BiLSTMOptions, NgramOptions
 from trainers.nets.runtime import on_network_thread
+from trainers.training.loop import Loop
+from trainers.training.options import Training
+from trainers.training.preparation import Preparer
 
 SMALL = {"embedding_size": 8, "hidden_size": 8, "filters": 8, "dropout": 0.1, "character_order": 3}
 VARIANTS = [

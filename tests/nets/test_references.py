@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from mindspore import Tensor
 
-from trainers.data.batches import Bags
+from trainers.data.features.batches import Bags
 from trainers.nets import options as kinds
 from trainers.nets.options import Sizes
 from trainers.nets.runtime import on_network_thread

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from typing import Literal, get_args
 
-from trainers.engine.model_archive import zip_model
 from trainers.errors import UserError
+from trainers.exporting.archive import zip_model
 from trainers.exporting.portable import write_portable
 from trainers.exporting.space import write_space
 from trainers.storage import scratch_beside

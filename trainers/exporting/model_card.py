@@ -2,7 +2,7 @@
 
 import re
 
-from trainers.engine.card import Card
+from trainers.model.card import Card
 from trainers.phrasing import percent
 
 

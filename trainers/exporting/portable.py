@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from trainers import data
-from trainers.engine.classifier import Classifier
+from trainers.data import features
 from trainers.exporting.model_card import describe
 from trainers.exporting.tracing import trace
+from trainers.model.classifier import Classifier
 from trainers.storage import ASSETS
 
 # The script reads text with the very code that training did. These modules import only one another.
@@ -57,8 +57,10 @@ def write_portable(folder: Path, target: Path, title: str, kind: str) -> None:
     (target / "reader").mkdir()
     (target / "reader" / "__init__.py").touch()
     for module in _READER:
-        source = Path(data.__file__).with_name(f"{module}.py").read_text("utf-8")
-        (target / "reader" / f"{module}.py").write_text(source.replace("trainers.data.", "reader."), "utf-8")
+        source = Path(features.__file__).with_name(f"{module}.py").read_text("utf-8")
+        (target / "reader" / f"{module}.py").write_text(
+            source.replace("trainers.data.features.", "reader."), "utf-8"
+        )
     (target / "requirements.txt").write_text(f"{_RUNTIMES[kind]}\nanyascii\nregex\nscipy\n")
 
     rows = [(name, dtype.__name__, axes) for name, (dtype, axes) in graph.inputs.items()]

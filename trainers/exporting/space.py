@@ -5,8 +5,8 @@ import shutil
 from importlib.metadata import requires, version
 from pathlib import Path
 
-from trainers.engine.model_folder import copy_without_data
 from trainers.exporting.model_card import describe
+from trainers.model.folder import copy_without_data
 from trainers.storage import ASSETS
 
 _FRONT_MATTER = """\

@@ -6,10 +6,10 @@ from unittest.mock import patch
 
 import numpy as np
 
-from trainers.data.ngrams import NgramTable
-from trainers.engine.classifier import Classifier
+from trainers.data.features.ngrams import NgramTable
 from trainers.exporting import stand_ins
 from trainers.exporting.graph import Graph
+from trainers.model.classifier import Classifier
 from trainers.nets.runtime import on_network_thread
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 
-from trainers.data.vocabulary import FIRST_WORD
+from trainers.data.features.vocabulary import FIRST_WORD
 from trainers.nets.operations import matmul, take
 from trainers.nets.options import EmbeddingOptions
 

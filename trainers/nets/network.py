@@ -6,7 +6,7 @@ import numpy as np
 from mindspore import Parameter, Tensor, nn
 
 from trainers.data.cache import Arrays
-from trainers.data.vocabulary import FIRST_WORD
+from trainers.data.features.vocabulary import FIRST_WORD
 from trainers.nets.layers import Dropout, Embedding, PerTask
 from trainers.nets.options import Options, Sizes
 

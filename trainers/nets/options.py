@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from trainers.data.ngrams import Weighting
+from trainers.data.features.ngrams import Weighting
 from trainers.nets.runtime import start
 from trainers.settings import Settings
 

@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field
 
-from trainers.data.benchmarks import load_benchmarks
-from trainers.data.composed import composed
 from trainers.data.dataset import Dataset, Task
-from trainers.data.imdb import load_corpus, verdict_sentences
 from trainers.data.progress import Progress
-from trainers.data.sentences import load_sst
-from trainers.data.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
-from trainers.engine.recipe import Recipe
-from trainers.engine.training import Member
+from trainers.data.public.benchmarks import load_benchmarks
+from trainers.data.public.composed import composed
+from trainers.data.public.imdb import load_corpus, verdict_sentences
+from trainers.data.public.sentences import load_sst
+from trainers.data.public.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
 from trainers.errors import UserError
 from trainers.nets.options import NgramOptions
 from trainers.plans import teacher
 from trainers.plans.self_training import with_guessed_labels
+from trainers.training.options import Member
+from trainers.training.recipe import Recipe
 
 if TYPE_CHECKING:
-    from trainers.engine.session import Session
+    from trainers.training.session import Session
 
 
 class ReviewRecipe(Recipe):

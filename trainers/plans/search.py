@@ -9,15 +9,15 @@ import numpy as np
 
 from trainers.data.dataset import NO_EXAMPLES, Task
 from trainers.data.splits import assign_folds
-from trainers.engine.budget import Workload, fit_to
-from trainers.engine.calibration import fit_blend
-from trainers.engine.card import ScoredOn, TaskCard, Trial
-from trainers.engine.metrics import cross_entropy, log_softmax
-from trainers.engine.publisher import Trained
-from trainers.engine.session import Session
-from trainers.engine.training import Member
 from trainers.errors import UserError
+from trainers.model.blend import fit_blend
+from trainers.model.card import ScoredOn, TaskCard, Trial
+from trainers.model.metrics import cross_entropy, log_softmax
 from trainers.nets.options import NgramOptions
+from trainers.plans.budget import Workload, fit_to
+from trainers.training.options import Member
+from trainers.training.publisher import Trained
+from trainers.training.session import Session
 
 SMALL_TABLE = 3000  # rows
 FEWEST_FOR_NETWORKS = 600  # rows; with fewer, a network that seems to help is being lucky

@@ -8,9 +8,9 @@ import numpy as np
 from trainers.data.dataset import Examples
 
 if TYPE_CHECKING:
-    from trainers.engine.preparation import Prepared
-    from trainers.engine.publisher import Trained
-    from trainers.engine.session import Session
+    from trainers.training.preparation import Prepared
+    from trainers.training.publisher import Trained
+    from trainers.training.session import Session
 
 
 def with_guessed_labels(

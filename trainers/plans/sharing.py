@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from trainers.data.benchmarks import SOURCES, load_benchmarks
 from trainers.data.cache import Arrays
 from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
-from trainers.data.sources import IMDB, Source
-from trainers.engine.card import Trial
-from trainers.engine.lessons import Lesson, NextWordLesson
-from trainers.engine.preparation import Prepared
-from trainers.engine.publisher import Trained
-from trainers.engine.recipe import Recipe
-from trainers.engine.training import Member
+from trainers.data.public.benchmarks import SOURCES, load_benchmarks
+from trainers.data.public.sources import IMDB, Source
+from trainers.model.card import Trial
 from trainers.nets.options import (
     LanguageModelOptions,
     SingleOptions,
     Sizes,
 )
+from trainers.training.lessons import Lesson, NextWordLesson
+from trainers.training.options import Member
+from trainers.training.preparation import Prepared
+from trainers.training.publisher import Trained
+from trainers.training.recipe import Recipe
 
 if TYPE_CHECKING:
-    from trainers.engine.session import Session
+    from trainers.training.session import Session
 
 TaskName = Literal["sst1", "sst2", "subj", "imdb"]
 TASKS: dict[TaskName, str] = {"sst1": "SST-1", "sst2": "SST-2", "subj": "SUBJ", "imdb": "IMDB"}

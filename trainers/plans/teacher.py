@@ -7,16 +7,16 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from scipy.special import expit
 
-from trainers.data.archives import damaged
-from trainers.data.batches import Encoded
 from trainers.data.cache import Arrays, cached
 from trainers.data.dataset import Examples
-from trainers.data.download import fetch
+from trainers.data.features.batches import Encoded
+from trainers.data.features.ragged import offsets_of
 from trainers.data.progress import Progress, part_of
-from trainers.data.ragged import offsets_of
-from trainers.data.sources import TEACHER, TEACHER_WORDS
-from trainers.engine.inference import logits_of
-from trainers.engine.twin import twin_for
+from trainers.data.public.archives import damaged
+from trainers.data.public.download import fetch
+from trainers.data.public.sources import TEACHER, TEACHER_WORDS
+from trainers.model.inference import logits_of
+from trainers.model.twin import twin_for
 from trainers.nets.options import DistilBERTOptions, Sizes
 
 CREDIT = "sentences model-labelled by DistilBERT SST-2 (Sanh et al. 2019)"

@@ -1,0 +1,1 @@
+"""Data to HTML, SVG or a figure, with no events."""

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from tests.made_up import topic_rows, write_table
+from trainers.data.dataset import Examples
+from trainers.data.tables import open_table, read_labelled
+from trainers.insight.suspects import find_suspects
+from trainers.model.held_out import HeldOutAnswers, compare
+
+EXAMPLES = Examples.of((f"text {number}", 0) for number in range(40))
+
+
+def answers(wrong, examples=EXAMPLES):
+    """Wrong on the texts with these numbers, and the more confident the higher the number."""
+    numbers = np.array([int(text.split()[1]) for text in examples.texts])
+    chance = np.where(np.isin(numbers, wrong), 0.6 + numbers / 100, 0.1)
+    return HeldOutAnswers.of(np.column_stack([1 - chance, chance]), examples)
+
+
+def test_a_cell_lists_its_texts_most_confident_first():
+    texts, chances = zip(*answers([3, 20, 7]).cell(0, 1, EXAMPLES), strict=True)
+    assert texts == ("text 20", "text 7", "text 3")
+    assert chances == pytest.approx((0.8, 0.67, 0.63))
+
+
+def test_models_are_compared_example_by_example_in_any_order():
+    backwards = Examples(EXAMPLES.texts[::-1], EXAMPLES.labels)
+    found = compare(answers([0, 1, 2]), answers(range(2, 14), backwards))
+    assert (found.only_first, found.only_second) == (11, 2)
+    assert found.p_value == pytest.approx(binomtest(2, 13).pvalue)
+    assert compare(answers([1]), answers([1])).p_value == 1
+
+
+def test_models_scored_on_other_examples_are_not_compared():
+    others = Examples([*EXAMPLES.texts[:-1], "text 99"], EXAMPLES.labels)
+    assert compare(answers([]), answers([], others)) is None
+
+
+def test_planted_wrong_labels_are_found_with_their_lines(tmp_path):
+    rows = topic_rows(600)
+    planted = {row + 2: rows[row][1] for row in (0, 51, 300, 597)}  # all fruit; the header is line 1
+    for line in planted:
+        rows[line - 2] = (rows[line - 2][0], "tool")
+    suspects = find_suspects(read_labelled(open_table(write_table(tmp_path / "rows.csv", rows))))
+    assert {suspect.line: suspect.likelier for suspect in suspects} == planted

@@ -1,0 +1,100 @@
+"""The command line. Results go to standard output, all else to standard error."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from trainers.errors import UserError
+
+MODEL_HELP = "a shipped model (sentiment, surname, textcnn, multitask), or the folder of `train --out`"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="textlab", description="Train and use text classifiers. `textlab serve` opens the page."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    recipes = commands.add_parser("recipes", help="list the recipes, or one recipe's settings")
+    recipes.add_argument("recipe", nargs="?", metavar="RECIPE")
+
+    download = commands.add_parser("download", help="fetch a data set, or all that a recipe needs")
+    download.add_argument(
+        "name", metavar="NAME", help="imdb, surnames, sst, subj, mr, glove, distilbert, or a recipe"
+    )
+
+    train = commands.add_parser("train", help="train a recipe; Ctrl-C stops it, the same command resumes it")
+    train.add_argument("recipe", metavar="RECIPE")
+    train.add_argument("--data", metavar="FILE", help="a table, zip or folder to train on")
+    train.add_argument("--test-data", metavar="FILE", help="a table to test on")
+    train.add_argument("--out", metavar="DIR", help="the run's folder (default: a new one in TEXTLAB_HOME)")
+    train.add_argument("--seed", type=int, metavar="N")
+
+    predict = commands.add_parser("predict", help="label texts, or every row of a table")
+    predict.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    predict.add_argument(
+        "texts", nargs="*", metavar="TEXT", help="without these or --file: standard input's lines"
+    )
+    predict.add_argument("--file", metavar="FILE", help="a table to label; it comes back as CSV")
+    predict.add_argument("--out", metavar="FILE", help="write the table here: .csv, .tsv, .xlsx or .jsonl")
+
+    predict.add_argument("--explain", action="store_true", help="add the words that pushed for and against")
+
+    evaluate = commands.add_parser("evaluate", help="score a model on its test split, or on a labelled table")
+    evaluate.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    evaluate.add_argument("--data", metavar="FILE", help="a labelled table")
+
+    export = commands.add_parser("export", help="write a model as ONNX, MindIR, a Space or a zip")
+    export.add_argument("model", metavar="MODEL", help=MODEL_HELP)
+    export.add_argument("--format", required=True, choices=["onnx", "mindir", "space", "zip"])
+    export.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
+    export.add_argument(
+        "--title", default="", help="of its model card and its page (default: the run's name)"
+    )
+
+    importing = commands.add_parser("import", help="add a model's zip to your runs")
+    importing.add_argument("archive", metavar="FILE")
+
+    for command in (predict, evaluate):
+        command.add_argument("--json", action="store_true", help="print JSON")
+        command.add_argument("--task", metavar="NAME", help="one task of a multi-task model")
+    for command, keys in (
+        (train, "settings, as `recipes RECIPE` lists them"),
+        (predict, "text_column"),
+        (evaluate, "text_column, label_column"),
+    ):
+        command.add_argument("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help=keys)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    options, rest = parser.parse_known_args(arguments)
+    if options.command == "predict" and not any(word.startswith("--") and word != "--" for word in rest):
+        options.texts += [word for word in rest if word != "--"]  # texts may follow the flags too
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    from trainers.cli import commands  # only now, so that --help is instant
+
+    for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # the locale may lack users' letters
+            stream.reconfigure(encoding=encoding, errors="surrogateescape" if stream is sys.stdout else None)
+    try:
+        getattr(commands, "import_model" if options.command == "import" else options.command)(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,161 @@
+"""What each command does."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from trainers import api
+from trainers.catalog import RECIPES, find_recipe
+from trainers.cli.terminal import as_json, as_line, class_table, headline, progress_bar
+from trainers.data.public.download import fetch
+from trainers.data.public.sources import SOURCES
+from trainers.data.tables import open_table
+from trainers.errors import UserError
+from trainers.insight.explanation import influences_on
+from trainers.insight.labelling import label_table, pieces, text_column_for
+from trainers.model.classifier import Classifier
+from trainers.model.folder import read_card
+from trainers.phrasing import duration, percent
+from trainers.training.recipe import parse_changes
+
+
+def recipes(options: Namespace) -> None:
+    if not options.recipe:
+        for recipe in RECIPES.values():
+            print(f"{recipe.name:20}{duration(recipe.seconds):>7}  {recipe.summary}")
+        return
+    for key, setting in find_recipe(options.recipe).settings().items():
+        choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
+        print(f"{key}={setting.text.replace(chr(10), '|')}".ljust(33), f"{setting.help}{choices}")
+
+
+def download(options: Namespace) -> None:
+    if options.name not in SOURCES and options.name not in RECIPES:
+        raise UserError(
+            f"There is nothing called {options.name}. Choose a recipe, or one of {', '.join(SOURCES)}."
+        )
+    for source in [SOURCES[options.name]] if options.name in SOURCES else RECIPES[options.name].downloads():
+        with progress_bar() as progress:
+            path = fetch(source, progress)
+        print(path)
+
+
+def train(options: Namespace) -> None:
+    recipe = api.configure(
+        options.recipe, options.data, options.test_data, options.seed, parse_changes(options.set)
+    )
+    run = api.open_run(recipe, options.out)
+    for source in recipe.missing_downloads():
+        print(f"This needs {source.title}, a download of {source.megabytes:g} MB.", file=sys.stderr)
+    try:
+        with progress_bar() as progress:
+            api.follow(run, progress)
+    except KeyboardInterrupt:
+        print(f"Stopped. To go on, give the same command with --out {run.folder}", file=sys.stderr)
+        raise
+    card = read_card(run.folder)
+    for remark in card.remarks:
+        print(remark, file=sys.stderr)
+    for trial in card.trials:
+        accuracy = "-" if trial.accuracy is None else percent(trial.accuracy)
+        task = f"{trial.task}, " if len(card.tasks) > 1 else ""
+        print(f"  {task + trial.name:42}{accuracy:>6}  {trial.outcome}".rstrip(), file=sys.stderr)
+    for task_card in card.tasks:
+        assert task_card.scores
+        print(headline(task_card.name, task_card.scored_on, task_card.scores))
+    print(run.folder)
+
+
+def predict(options: Namespace) -> None:
+    if options.file and options.texts:
+        raise UserError("Give texts or --file, not both.")
+    if options.out and (options.json or not options.file):
+        raise UserError("--out writes the table given with --file, and does not go with --json.")
+    if options.out and Path(options.out).exists():
+        raise UserError(f"{options.out} already exists. Choose a new name, so that nothing is overwritten.")
+    (column,) = _columns(options, "text_column")
+    table = open_table(Path(options.file).expanduser()) if options.file else None
+    classifier = api.load(options.model)
+    with progress_bar(disable=table is None or (sys.stdout.isatty() and not options.out)) as progress:
+        if table is None:
+            _print_predictions(classifier, [options.texts] if options.texts else _typed_lines(), options)
+        elif options.json:
+            column = text_column_for(classifier, table, column)
+            _print_predictions(
+                classifier, (texts for _, texts in pieces(classifier, table, column, progress)), options
+            )
+        else:
+            label_table(
+                classifier,
+                table,
+                Path(options.out) if options.out else sys.stdout,
+                column,
+                options.task,
+                options.explain,
+                progress,
+            )
+
+
+def evaluate(options: Namespace) -> None:
+    text, label = _columns(options, "text_column", "label_column")
+    with progress_bar() as progress:
+        results = api.evaluate(
+            options.model,
+            options.data,
+            task=options.task,
+            text_column=text,
+            label_column=label,
+            progress=progress,
+        )
+    for remark in results[0].remarks:
+        print(remark, file=sys.stderr)
+    if options.json:
+        summaries = [result.summary() for result in results]
+        means = {
+            key: sum(summary[key] for summary in summaries) / len(results) for key in ("accuracy", "macro_f1")
+        }
+        overall = means | {"examples": sum(result.scores.examples for result in results), "tasks": summaries}
+        print(json.dumps(summaries[0] if len(results) == 1 else overall, ensure_ascii=False))
+        return
+    for result in results:
+        print(headline(result.task, result.scored_on, result.scores))
+        print(class_table(result.scores))
+
+
+def export(options: Namespace) -> None:
+    print(api.export(options.model, options.format, options.out, title=options.title))
+
+
+def import_model(options: Namespace) -> None:
+    print(api.import_model(options.archive))
+
+
+def _typed_lines() -> Iterator[list[str]]:
+    try:
+        while lines := list(islice(sys.stdin, 1 if sys.stdin.isatty() else 2000)):
+            yield [line.rstrip("\r\n") for line in lines]
+    except UnicodeDecodeError:
+        raise UserError("Standard input is not UTF-8. --file reads other encodings.") from None
+
+
+def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], options: Namespace) -> None:
+    for texts in batches:
+        for by_task in classifier.predict_tasks(texts, options.task):
+            reasons = {
+                task: influences_on(classifier, answer, task)
+                for task, answer in by_task.items()
+                if options.explain
+            }
+            print((as_json if options.json else as_line)(by_task, reasons))
+
+
+def _columns(options: Namespace, *keys: str) -> list[str]:
+    settings = parse_changes(options.set)
+    if unknown := settings.keys() - keys:
+        raise UserError(
+            f"{options.command} has no setting called {min(unknown)}; it takes {' and '.join(keys)}."
+        )
+    return [settings.get(key, "") for key in keys]

@@ -1,0 +1,1 @@
+"""Raw text to a network's inputs."""

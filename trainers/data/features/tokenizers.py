@@ -1,0 +1,191 @@
+"""Text to tokens and their places in the text. Training and serving use the same objects."""
+
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
+from typing import Literal, NamedTuple
+
+import numpy as np
+import regex
+from anyascii import anyascii
+
+from trainers.data.features.ragged import offsets_of, pieces, runs
+
+TokenizerName = Literal["words", "letters", "capitalized-letters"]
+
+
+class Token(NamedTuple):
+    text: str  # as the model reads it
+    start: int  # where it stands in the text as typed
+    end: int
+
+
+@dataclass(frozen=True)
+class TokenizedTexts:
+    words: list[str]  # each distinct token once
+    tokens: np.ndarray  # indices into `words`, every text end to end
+    offsets: np.ndarray  # [texts + 1]
+
+    @classmethod
+    def of(cls, token_lists: Iterable[Sequence[str]]) -> "TokenizedTexts":
+        index: defaultdict[str, int] = defaultdict(count().__next__)
+        tokens, offsets = array("i"), [0]
+        for token_list in token_lists:
+            tokens.fromlist(list(map(index.__getitem__, token_list)))
+            offsets.append(len(tokens))
+        return cls(list(index), np.frombuffer(tokens, np.int32), np.array(offsets))
+
+    @classmethod
+    def joined(cls, parts: Sequence["TokenizedTexts"]) -> "TokenizedTexts":
+        words = cls.of(part.words for part in parts)
+        tokens = [
+            words.tokens[start + part.tokens] for start, part in zip(words.offsets, parts, strict=False)
+        ]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(words.words, np.concatenate(tokens), offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def word_counts(self) -> np.ndarray:
+        return np.bincount(self.tokens, minlength=len(self.words))
+
+    def first(self, limit: int) -> "TokenizedTexts":
+        """Each text cut to its first `limit` tokens."""
+        if self.lengths.max(initial=0) <= limit:
+            return self
+        kept = np.minimum(self.lengths, limit)
+        keep = np.repeat(
+            np.tile([True, False], len(self)), np.column_stack([kept, self.lengths - kept]).ravel()
+        )
+        return TokenizedTexts(self.words, self.tokens[keep], offsets_of(kept))
+
+    def expand(self, parts: "TokenizedTexts") -> "TokenizedTexts":
+        """Replace each token by its parts. `parts` has one text for each of `self.words`."""
+        part_counts = parts.lengths
+        tokens, lengths = [], []
+        for rows in pieces(self.offsets, 1 << 18):
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            wholes = self.tokens[offsets[0] : offsets[-1]]
+            counts = part_counts[wholes]
+            tokens.append(parts.tokens[runs(parts.offsets[wholes], counts)])
+            lengths.append(np.diff(offsets_of(counts)[offsets - offsets[0]]))
+        return TokenizedTexts(parts.words, np.concatenate(tokens), offsets_of(np.concatenate(lengths)))
+
+
+class Tokenizer:
+    unit: str  # what a token is called in messages
+    ask: str  # what to say when a text has nothing to read
+
+    def tokens(self, text: str) -> list[Token]:
+        raise NotImplementedError
+
+    def tokenize(self, texts: Sequence[str]) -> TokenizedTexts:
+        return TokenizedTexts.of([token.text for token in self.tokens(text)] for text in texts)
+
+    def remark(self, text: str) -> str | None:
+        """Anything the user should know about how `text` was read."""
+        return None
+
+
+class WordTokenizer(Tokenizer):
+    """Lower-case words and punctuation. Scripts that have no spaces go character by character."""
+
+    unit = "words"
+    ask = "Type some words."
+
+    _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+    _CHUNK = re.compile(r"\S+")
+    _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+    _LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}--{_UNSPACED}]"
+    _APOSTROPHES = "'’‘ʼ´`＇"
+    # English clitics split as in GloVe and the Treebank: did|n't, it|'s.
+    _PATTERN = r"{0}+?(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|{0}+|{1}"  # of a letter, and of any other mark
+    _TOKEN = regex.compile(_PATTERN.format(_LETTER, r"(?!\p{C})\X"), regex.VERSION1 | regex.IGNORECASE)
+    _ASCII_TOKEN = re.compile(_PATTERN.format("[a-z0-9]", "[!-~]"))  # ten times faster
+    _PLAIN_QUOTES = str.maketrans(_APOSTROPHES + "“”", "'" * len(_APOSTROPHES) + '""')
+
+    def tokens(self, text: str) -> list[Token]:
+        text = self._LINE_BREAK.sub(lambda tag: " " * len(tag[0]), text)
+        return [
+            Token(_normal_form(match[0]), chunk.start() + match.start(), chunk.start() + match.end())
+            for chunk in self._CHUNK.finditer(text)
+            for match in self._TOKEN.finditer(chunk[0].translate(self._PLAIN_QUOTES))
+        ]
+
+    def tokenize(self, texts: Sequence[str]) -> TokenizedTexts:
+        # `str.split` is ten times faster than the pattern, so the pattern sees each distinct chunk once.
+        chunks = TokenizedTexts.of(self._LINE_BREAK.sub(" ", text).split() for text in texts)
+        return chunks.expand(TokenizedTexts.of(map(self._split_chunk, chunks.words)))
+
+    def _split_chunk(self, chunk: str) -> list[str]:
+        if chunk.isascii():
+            return self._ASCII_TOKEN.findall(chunk.lower().replace("`", "'"))
+        return list(map(_normal_form, self._TOKEN.findall(chunk.translate(self._PLAIN_QUOTES))))
+
+
+@lru_cache(maxsize=1 << 14)
+def _normal_form(token: str) -> str:
+    return unicodedata.normalize("NFKC", token).casefold()
+
+
+class LetterTokenizer(Tokenizer):
+    """A name as the letters a to z, with its inner spaces, hyphens and apostrophes."""
+
+    unit = "letters"
+    ask = "Type a name in Latin letters."
+
+    # Other scripts leave out vowels, or are read differently in each language that uses them.
+    _UNREADABLE = regex.compile(r"[\p{L}--[\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}]]", regex.VERSION1)
+    _ROMANIZED = regex.compile(r"[\p{Cyrillic}\p{Greek}]")
+    _PART = regex.compile(r"(?P<joiner>['’‘ʼ´`]|\p{Pd}|\s+)|(?P<ou>[οΟ][υύΥΎ]\p{M}*)|\p{L}\p{M}*")
+
+    def __init__(self, capitalize: bool) -> None:
+        self.capitalize = capitalize
+
+    def tokens(self, text: str) -> list[Token]:
+        if self._UNREADABLE.search(text):
+            return []
+        tokens: list[Token] = []
+        for part in self._PART.finditer(text):
+            starts_word = not tokens or not tokens[-1].text.isalpha()
+            if part["joiner"]:
+                if not starts_word:
+                    joiner = " " if part[0].isspace() else "'" if part[0] in "'’‘ʼ´`" else "-"
+                    tokens.append(Token(joiner, *part.span()))
+                continue
+            spelling = "ou" if part["ou"] else _romanize(part[0])
+            if self.capitalize and starts_word:
+                spelling = spelling.capitalize()
+            tokens += [Token(letter, *part.span()) for letter in spelling]
+        return tokens if not tokens or tokens[-1].text.isalpha() else tokens[:-1]
+
+    def remark(self, text: str) -> str | None:
+        if not self._ROMANIZED.search(text):
+            return None
+        return f"Read as “{''.join(token.text for token in self.tokens(text)).title()}”."
+
+
+@lru_cache(maxsize=1 << 12)
+def _romanize(letter: str) -> str:
+    return "".join(filter(str.isalpha, anyascii(unicodedata.normalize("NFC", letter).lower()).lower()))
+
+
+def is_punctuation(token: str) -> bool:
+    return unicodedata.category(token[0])[0] in "PZ" and not token[-1].isalnum()
+
+
+TOKENIZERS: dict[TokenizerName, Tokenizer] = {
+    "words": WordTokenizer(),
+    "letters": LetterTokenizer(capitalize=False),
+    "capitalized-letters": LetterTokenizer(capitalize=True),
+}

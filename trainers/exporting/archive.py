@@ -1,0 +1,98 @@
+"""A model as a zip, for another TextLab. It holds JSON and safetensors, so opening one runs no code."""
+
+import time
+import zlib
+from pathlib import Path, PurePosixPath
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import numpy as np
+
+from trainers.data.features.tokenizers import TokenizedTexts
+from trainers.errors import UserError
+from trainers.model.classifier import Classifier
+from trainers.model.folder import CARD, DATA_FILE, data_files, read_card
+from trainers.phrasing import megabytes
+from trainers.runs.run import Run, Spec
+from trainers.storage import scratch_beside
+from trainers.training.recipe import Recipe
+
+MOST_BYTES = 2_000_000_000  # unpacked; a public host allows less
+_MOST_JSON_BYTES = 20_000_000
+_MOST_FILES = 1000
+
+
+def zip_model(folder: Path, target: Path) -> None:
+    """The model alone: a run's events and its copy of the data stay behind."""
+    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
+        for name in [CARD, *sorted(data_files(read_card(folder)))]:
+            archive.write(folder / name, f"{target.stem}/{name}")
+
+
+def import_model(
+    archive: Path, folder: Path, recipes: dict[str, Recipe], most_bytes: float = MOST_BYTES
+) -> Run:
+    """Make the new `folder` a finished run with the archive's model, once that is seen to work."""
+    with scratch_beside(folder) as scratch:
+        unpacked = scratch / archive.name  # messages call a model by its folder
+        unpacked.mkdir(parents=True)
+        _unpack(archive, unpacked, min(most_bytes, MOST_BYTES))
+        card = read_card(unpacked)
+        if card.recipe not in recipes:
+            raise UserError(
+                f"{archive.name} comes from a recipe that this TextLab lacks. Upgrade to open it."
+            )
+        _try_out(unpacked)
+        # The paths in an archive are someone else's words, and must never be opened here.
+        known = recipes[card.recipe].settings()
+        settings = {
+            key: value for key, value in card.settings.items() if key in known and not known[key].is_path
+        }
+        settings = recipes[card.recipe].change(settings).values()
+        run = Run(unpacked)
+        run.write_spec(
+            Spec(
+                recipe=card.recipe,
+                settings=settings,
+                title=f"{archive.stem[:60]} (imported)",
+                created=time.time(),
+            )
+        )
+        run.report("finished", seconds=card.seconds)
+        unpacked.rename(folder)
+    return Run(folder)
+
+
+def _unpack(path: Path, folder: Path, most_bytes: float) -> None:
+    """Only files with a model's own names come out, and never by the archive's paths."""
+    try:
+        with ZipFile(path) as archive:
+            names = [(PurePosixPath(member.filename).name, member) for member in archive.infolist()]
+            wanted = {name: member for name, member in names if name == CARD or DATA_FILE.fullmatch(name)}
+            if (cards := sum(name == CARD for name, _ in names)) != 1:
+                raise UserError(f"{path.name} holds {cards or 'no'} models. It needs exactly one {CARD}.")
+            if (size := sum(member.file_size for member in wanted.values())) > most_bytes:
+                raise UserError(
+                    f"{path.name} is {megabytes(size)} unpacked; the limit is {megabytes(most_bytes)}."
+                )
+            json_bytes = sum(member.file_size for name, member in wanted.items() if name.endswith(".json"))
+            if json_bytes > _MOST_JSON_BYTES or len(wanted) > _MOST_FILES:
+                raise UserError(f"{path.name} holds more files, or more JSON, than any model needs.")
+            for name, member in wanted.items():
+                if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # others unpack without bound
+                    raise BadZipFile
+                with archive.open(member) as file:
+                    (folder / name).write_bytes(file.read(member.file_size))
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise UserError(f"{path.name} is damaged, has a password, or is not an ordinary zip.") from None
+
+
+def _try_out(folder: Path) -> None:
+    classifier = Classifier.load(folder)
+    try:
+        texts = TokenizedTexts.of(encoder.words[:40] for encoder in classifier.encoders.values())
+        for task in classifier.card.tasks:
+            logs = classifier.log_probabilities(texts, task.name)
+            if logs.shape != (len(texts), len(task.labels)) or np.isnan(logs).any():
+                raise ValueError
+    except (ValueError, LookupError, TypeError, RuntimeError) as error:
+        raise UserError(f"The model in {folder.name} is damaged: it gives no valid answers.") from error

@@ -1,0 +1,1 @@
+"""A trained model: its card, its folder, its blend and its answers."""

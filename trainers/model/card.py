@@ -1,0 +1,74 @@
+"""`model.json`: what a model is, how it was trained and how well it did."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from trainers.data.features.tokenizers import TokenizerName
+from trainers.model.blend import Blend
+from trainers.model.metrics import Record, Scores
+from trainers.nets.options import AnyOptions, Sizes
+
+FORMAT = 1
+ScoredOn = Literal["test", "cross-validation", "validation", "training"]
+
+
+class Point(Record):
+    """One point of the curves."""
+
+    stage: str
+    step: int
+    epoch: float
+    loss: float | None = None  # mean training loss since the last point
+    validation_loss: float | None = None
+    validation_accuracy: float | None = None
+    plane: list[tuple[float, float]] | None = None  # each word's vector, where those are few and two long
+
+
+class Trial(Record):
+    """One of the things that a run compared."""
+
+    name: str
+    task: str
+    accuracy: float | None = None  # None if it was not tried
+    examples: int = 0
+    scored_on: ScoredOn = "validation"
+    seconds: float = 0.0
+    outcome: str = ""
+
+
+class MemberCard(Record):
+    name: str
+    network: AnyOptions
+    sizes: Sizes
+    files: dict[str, str]  # words, weights and, for n-grams, table
+
+
+class TaskCard(Record):
+    name: str
+    labels: list[str]
+    heads: dict[str, int]  # the members that answer this task, and with which head
+    blend: Blend
+    train_examples: int
+    scores: Scores | None = None
+    scored_on: ScoredOn = "validation"
+    answers_file: str | None = None  # what it answered on the examples behind `scores`
+
+
+class Card(Record):
+    format: int = FORMAT
+    recipe: str
+    settings: dict[str, Any]
+    tokenizer: TokenizerName
+    max_tokens: int = Field(ge=1, le=10_000)
+    members: list[MemberCard] = Field([], max_length=16)
+    tasks: list[TaskCard] = Field(min_length=1, max_length=8)
+    finished: bool
+    seconds: float
+    data: str
+    data_digest: str
+    columns: tuple[str, str] = ("", "")  # of text and label, for a model trained on a table
+    remarks: list[str]
+    curves: list[Point]
+    trials: list[Trial]
+    versions: dict[str, str]

@@ -1,0 +1,140 @@
+"""A model on disk: `model.json`, vocabularies as JSON and weights as safetensors. No pickle.
+
+Data files carry a digest of their contents in their names. So a new model's files can be written beside
+the old one's, one rename of `model.json` publishes it, and damage is noticed on loading.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from trainers.data.cache import Arrays
+from trainers.data.features.ngrams import NgramTable
+from trainers.data.features.vocabulary import Vocabulary
+from trainers.errors import UserError
+from trainers.model.card import FORMAT, Card, MemberCard
+from trainers.nets.options import Architecture, NgramOptions, Sizes
+from trainers.storage import write_atomically
+
+CARD = "model.json"
+DATA_FILE = re.compile(r"(?:words|weights|table|answers)-([0-9a-f]{12})\.(?:json|safetensors)")
+
+Encoder = Vocabulary | NgramTable
+
+
+@dataclass(frozen=True)
+class StoredMember:
+    name: str
+    options: Architecture
+    sizes: Sizes
+    encoder: Encoder
+    weights: Arrays
+
+
+def save_model(folder: Path, card: Card, members: list[StoredMember]) -> Card:
+    cards = []
+    for member in members:
+        halves = {name: values.astype(np.float16) for name, values in member.weights.items()}
+        files = {"words": _store(folder, "words-{}.json", json.dumps(member.encoder.words).encode())}
+        # A large table gets a file to itself, which members that have it in common then share.
+        for name in [name for name, values in halves.items() if values.nbytes > 1 << 20]:
+            files[f"weights of {name}"] = store_arrays(folder, "weights", {name: halves.pop(name)})
+        files["weights"] = store_arrays(folder, "weights", halves)
+        if table := member.encoder.arrays():
+            files["table"] = store_arrays(folder, "table", table)
+        cards.append(MemberCard(name=member.name, network=member.options, sizes=member.sizes, files=files))
+    card = card.model_copy(update={"members": cards})
+    write_card(folder, card)
+    return card
+
+
+def write_card(folder: Path, card: Card) -> None:
+    write_atomically(folder / CARD, card.model_dump_json(exclude_none=True, indent=None).encode())
+    for path in folder.iterdir():
+        if DATA_FILE.fullmatch(path.name) and path.name not in data_files(card):
+            path.unlink()
+
+
+def copy_without_data(folder: Path, target: Path) -> Card:
+    """Remarks quote rows, a toy's settings hold its sentences, and answers hold checksums of texts."""
+    card = read_card(folder)
+    tasks = [task.model_copy(update={"answers_file": None}) for task in card.tasks]
+    settings = {key: value for key, value in card.settings.items() if key != "sentences"}
+    bare = card.model_copy(update={"remarks": [], "settings": settings, "tasks": tasks})
+    return save_model(target, bare, load_members(folder, card))
+
+
+def data_files(card: Card) -> set[str]:
+    answers = {task.answers_file for task in card.tasks if task.answers_file}
+    return answers | {name for member in card.members for name in member.files.values()}
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        fields = json.loads((folder / CARD).read_bytes())
+        if fields["format"] > FORMAT:
+            raise UserError(f"The model in {folder.name} was made by a newer TextLab. Upgrade to open it.")
+        return Card.model_validate(fields)
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(f"There is no model in {folder.name}: it has no {CARD}.") from None
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise damaged(folder, f"{CARD} cannot be read") from error
+
+
+def load_members(folder: Path, card: Card) -> list[StoredMember]:
+    members = []
+    for member in card.members:
+        words = json.loads(_fetch(folder, member.files["words"]))
+        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+            raise damaged(folder, "its vocabulary is not a list of words")
+        encoder: Encoder = Vocabulary(words)
+        if isinstance(member.network, NgramOptions):
+            encoder = NgramTable.from_arrays(words, fetch_arrays(folder, member.files["table"]))
+        weights: Arrays = {}
+        for kind, name in member.files.items():
+            if kind.startswith("weights"):
+                weights |= fetch_arrays(folder, name)
+        members.append(StoredMember(member.name, member.network, member.sizes, encoder, weights))
+    return members
+
+
+def store_arrays(folder: Path, kind: str, arrays: Arrays) -> str:
+    return _store(folder, kind + "-{}.safetensors", save(arrays))
+
+
+def fetch_arrays(folder: Path, name: str) -> Arrays:
+    try:
+        return load(_fetch(folder, name))
+    except SafetensorError as error:
+        raise damaged(folder, f"{name} cannot be read") from error
+
+
+def damaged(folder: Path, reason: str) -> UserError:
+    return UserError(f"The model in {folder.name} is damaged: {reason}. Train it again, or restore a copy.")
+
+
+def _store(folder: Path, pattern: str, content: bytes) -> str:
+    name = pattern.format(_digest(content))
+    if not (folder / name).exists():
+        write_atomically(folder / name, content)
+    return name
+
+
+def _fetch(folder: Path, name: str) -> bytes:
+    match = DATA_FILE.fullmatch(name)
+    if not match or not (folder / name).is_file():
+        raise damaged(folder, f"{name} is missing")
+    content = (folder / name).read_bytes()
+    if _digest(content) != match[1]:
+        raise damaged(folder, f"{name} does not match its checksum")
+    return content
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""Run folders, the queue of trainers, and the process that serves models."""

@@ -1,0 +1,80 @@
+"""A batch's loss and its gradients."""
+
+from collections.abc import Callable
+from functools import partial
+
+import mindspore as ms
+import numpy as np
+from mindspore import Tensor, ops
+
+from trainers.nets.network import Network
+from trainers.training.lessons import Batch
+from trainers.training.options import Training
+
+_softmax_cross_entropy = ops.SoftmaxCrossEntropyWithLogits()
+
+
+class Gradients:
+    """Of the loss on one head, with respect to the weights that a step on that head may move."""
+
+    def __init__(self, network: Network, head: int, training: Training) -> None:
+        self.network, self.head, self.training = network, head, training
+        self.weights = network.trainable(head)
+        self._differentiated = ms.value_and_grad(self._loss, None, list(self.weights.values()))
+
+    def of(self, batch: Batch, share: float, seed: list[int]) -> tuple[float, list[Tensor]]:
+        """`share` times the batch's mean loss, and its gradients. `seed` decides the dropout."""
+        if not self.network.training:
+            self.network.set_train(True)
+        # The batch is not an argument of `_loss`: MindSpore would format each argument as text.
+        self._batch, self._share, self._seed = batch, share, seed
+        if self.training.adversarial and self.network.embeddings:
+            return self._with_adversary()
+        return self._pass()
+
+    def _pass(self) -> tuple[float, list[Tensor]]:
+        self.network.draw_noise_from(np.random.default_rng(self._seed))
+        losses, gradients = self._differentiated()
+        return float(losses.asnumpy().sum()), gradients
+
+    def _with_adversary(self) -> tuple[float, list[Tensor]]:
+        """Add a pass on word vectors that are pushed where the loss rises fastest (Miyato et al. 2017)."""
+        slopes: dict[int, np.ndarray] = {}
+        lengths = self._batch.inputs[1]
+
+        def watch(number: int, rows: Tensor) -> Tensor:
+            rows.register_hook(lambda slope: slopes.update({number: slope.asnumpy().copy()}))
+            return rows
+
+        def push(number: int, rows: Tensor) -> Tensor:
+            slope = slopes[number].reshape(-1, len(lengths), rows.shape[1])  # [T, B, D]
+            norms = np.sqrt(np.einsum("tbd,tbd->b", slope, slope)) + 1e-12
+            # A long text spreads the push over more words, so it gets a longer one.
+            sizes = self.training.adversarial * np.sqrt(lengths / 256) / norms
+            return rows + Tensor.from_numpy((slope * sizes.astype(np.float32)[:, None]).reshape(rows.shape))
+
+        loss, clean = self._meddled(watch)
+        _, pushed = self._meddled(push)
+        return loss, [first + second for first, second in zip(clean, pushed, strict=True)]
+
+    def _meddled(self, meddle: Callable[[int, Tensor], Tensor]) -> tuple[float, list[Tensor]]:
+        for number, embedding in enumerate(self.network.embeddings):
+            embedding.meddle = partial(meddle, number)
+        result = self._pass()
+        for embedding in self.network.embeddings:
+            embedding.meddle = None
+        return result
+
+    def _loss(self) -> Tensor:
+        """Terms that sum to the loss."""
+        inputs, labels, doubts = self._batch
+        logits = self.network(*inputs, self.head)  # [B, C]
+        right = np.empty(logits.shape, np.float32)
+        right.T[:] = doubts / (right.shape[1] - 1)
+        right[np.arange(len(right)), labels] = 1 - doubts
+        if self.training.loss == "cross-entropy":
+            losses = _softmax_cross_entropy(logits, Tensor.from_numpy(right))[0]
+        else:  # each class against the rest, as a linear SVM is trained
+            losses = ops.square(ops.relu(logits * Tensor.from_numpy(1 - 2 * right) + 1.0))
+        share = self._share / len(right)
+        return losses if share == 1 else losses * share

@@ -1,0 +1,197 @@
+"""The one training loop. It is a generator, so its caller decides when to report, save or stop."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from trainers.data.cache import Arrays
+from trainers.errors import UserError
+from trainers.model.card import Point
+from trainers.model.metrics import cross_entropy
+from trainers.model.twin import Twin, twin_for
+from trainers.nets.network import Network
+from trainers.training.gradients import Gradients
+from trainers.training.lessons import Batch, Lesson
+from trainers.training.optimizers import Optimizer, learning_rate
+from trainers.training.options import Training
+
+LARGEST_WEIGHT = float(np.finfo(np.float16).max)  # models are stored in half precision
+
+
+@dataclass
+class Position:
+    """All that the loop needs, besides weights and the optimizer's state, to go on exactly where it was."""
+
+    epoch: int = 0
+    batch: int = 0  # within the epoch
+    step: int = 0
+    fraction: float = 0.0  # of all the training that is planned
+    finished: bool = False
+    best_score: float = -1e30
+    best_step: int = 0
+    stale: int = 0  # validations since the best one
+    calm_epochs: int = 0  # in a row under `stop_loss`
+    epoch_loss: float = 0.0
+    recent_loss: float = 0.0  # since the last point
+    recent_steps: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    weights: Arrays
+    logits: dict[int, np.ndarray]  # on each task's validation examples
+
+
+class Loop:
+    def __init__(
+        self, stage: str, network: Network, lessons: list[Lesson], training: Training, seed: list[int]
+    ) -> None:
+        self.stage, self.network, self.lessons, self.training, self.seed = (
+            stage,
+            network,
+            lessons,
+            training,
+            seed,
+        )
+        self.optimizer = Optimizer(training)
+        self.position = Position()
+        self.twin: Twin | None = None
+        self.best: Snapshot | None = None
+        self.latest: Snapshot | None = None
+        self.gradients = [Gradients(network, lesson.head, training) for lesson in lessons]
+
+    def run(self) -> Iterator[Point | None]:
+        """Train, yielding after each step: a point for the curves, or None."""
+        tokens = sum(len(lesson.train.ids) for lesson in self.lessons) * self.training.epochs
+        with twin_for(self.network, tokens) as self.twin:
+            yield from self._epochs()
+        self.twin = None
+
+    def _epochs(self) -> Iterator[Point | None]:
+        at, training = self.position, self.training
+        while not at.finished:
+            # Randomness is a function of the seed and the position, so a resumed run repeats it.
+            rng = np.random.default_rng([*self.seed, 1, at.epoch])
+            batches = [
+                (n, rows) for n, lesson in enumerate(self.lessons) for rows in lesson.epoch(training, rng)
+            ]
+            steps_per_point = max(1, min(100, len(batches) * training.epochs // 100))
+            for index in rng.permutation(len(batches))[at.batch :]:
+                loss = self._step(*batches[index])
+                at.step, at.batch, at.recent_steps = at.step + 1, at.batch + 1, at.recent_steps + 1
+                at.recent_loss, at.epoch_loss = at.recent_loss + loss, at.epoch_loss + loss
+                at.fraction = (at.epoch + at.batch / len(batches)) / training.epochs
+                if at.batch == len(batches):
+                    self._end_epoch()
+                due = at.step % training.validate_every == 0 if training.validate_every else at.batch == 0
+                if due or at.finished:
+                    yield self.validate()
+                else:
+                    yield self._point() if at.step % steps_per_point == 0 else None
+                if at.finished:
+                    return
+
+    def _step(self, number: int, rows: np.ndarray) -> float:
+        at, lesson, training, twin = self.position, self.lessons[number], self.training, self.twin
+
+        def part(half: int, chosen: np.ndarray) -> tuple[Batch, float, list[int]]:
+            seed = [*self.seed, 2 + half, at.step]
+            batch = lesson.batch(chosen, training, np.random.default_rng(seed))
+            return batch, lesson.weight * len(chosen) / len(rows), [*seed, 1]
+
+        weights = self.gradients[number].weights
+        if twin and len(rows) > 1:
+            twin.ask("learn", lesson.head, training, *part(1, rows[1::2]))
+            loss, gradients = self.gradients[number].of(*part(0, rows[::2]))
+            loss += twin.reply()
+            for name, gradient in zip(weights, gradients, strict=True):
+                gradient.asnumpy()[...] += twin.gradients[name]
+        else:
+            loss, gradients = self.gradients[number].of(*part(0, rows))
+        if not np.isfinite(loss):
+            raise self._diverged()
+        self.optimizer.step(weights, gradients, learning_rate(training, at.step, at.fraction))
+        if twin:
+            twin.catch_up()
+        return loss
+
+    def _end_epoch(self) -> None:
+        at, training = self.position, self.training
+        at.calm_epochs = at.calm_epochs + 1 if at.epoch_loss / at.batch < training.stop_loss else 0
+        at.epoch, at.batch, at.epoch_loss = at.epoch + 1, 0, 0.0
+        at.finished = at.epoch == training.epochs or at.calm_epochs == training.stop_epochs
+
+    def snapshot(self) -> tuple[Snapshot, float | None, float | None]:
+        """The present weights, with their mean validation loss and accuracy if there is validation data."""
+        weights = self.network.weights()
+        if not all(
+            -LARGEST_WEIGHT < values.min() <= values.max() < LARGEST_WEIGHT for values in weights.values()
+        ):
+            raise self._diverged()
+        results = {
+            lesson.task: lesson.validate(self.network, self.twin)
+            for lesson in self.lessons
+            if len(lesson.validation)
+        }
+        snapshot = Snapshot(weights, {task: logits for task, (logits, _) in results.items()})
+        if not results:
+            return snapshot, None, None
+        loss = np.mean([cross_entropy(logits, labels) for logits, labels in results.values()])
+        accuracy = np.mean([np.mean(logits.argmax(1) == labels) for logits, labels in results.values()])
+        return snapshot, float(loss), float(accuracy)
+
+    def validate(self) -> Point:
+        at, training = self.position, self.training
+        self.latest, loss, accuracy = self.snapshot()
+        if loss is None or accuracy is None or training.keep == "last":
+            score = float(at.step)
+        else:
+            score = -loss if training.keep == "loss" else accuracy - 1e-6 * loss
+        if score > at.best_score:
+            self.best, at.best_score, at.best_step, at.stale = self.latest, score, at.step, 0
+        else:
+            at.stale += 1
+            at.finished |= at.stale == training.patience
+        return self._point().model_copy(update={"validation_loss": loss, "validation_accuracy": accuracy})
+
+    def _point(self) -> Point:
+        at = self.position
+        loss = at.recent_loss / at.recent_steps if at.recent_steps else None
+        at.recent_loss, at.recent_steps = 0.0, 0
+        return Point(
+            stage=self.stage,
+            step=at.step,
+            epoch=round(at.fraction * self.training.epochs, 3),
+            loss=loss,
+            plane=self.network.word_plane(),
+        )
+
+    def _diverged(self) -> UserError:
+        return UserError(
+            f"Training diverged at step {self.position.step + 1}: the loss or the weights are no longer "
+            "finite numbers (NaN). Lower learning_rate, or set clip_norm."
+        )
+
+    def state(self) -> tuple[Arrays, dict]:
+        groups: dict[str, Arrays] = {}
+        if not self.position.finished:
+            groups |= {"weights": self.network.weights(), "optimizer": self.optimizer.state()}
+        if self.best:
+            groups |= {"best": self.best.weights, "logits": {str(k): v for k, v in self.best.logits.items()}}
+        arrays = {
+            f"{group}:{name}": values for group, named in groups.items() for name, values in named.items()
+        }
+        return arrays, asdict(self.position)
+
+    def restore(self, arrays: Arrays, position: dict) -> None:
+        def group(prefix: str) -> Arrays:
+            return {key.partition(":")[2]: values for key, values in arrays.items() if key.startswith(prefix)}
+
+        self.position = Position(**position)
+        if not self.position.finished:
+            self.network.load(group("weights:"))
+            self.optimizer.restore(group("optimizer:"))
+        if best := group("best:"):
+            self.best = Snapshot(best, {int(task): logits for task, logits in group("logits:").items()})
