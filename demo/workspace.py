@@ -16,7 +16,7 @@ from demo.offers import Offer
 from trainers.api import held_out_examples
 from trainers.catalog import RECIPES, TRAINERS
 from trainers.data.dataset import Examples
-from trainers.data.progress import silent
+from trainers.data.progress import Progress, silent
 from trainers.data.tables import Limits, Table, open_table
 from trainers.errors import UserError
 from trainers.exporting.archive import import_model
@@ -159,12 +159,12 @@ class Workspace:
             partial(with_model, folder, folder in self.offered_folders, function), *args, **kwargs
         )
 
-    def held_out(self, folder: Path) -> dict[str, Examples]:
+    def held_out(self, folder: Path, progress: Progress = silent) -> dict[str, Examples]:
         """For each task of the model in `folder`, the examples that it was scored on."""
         card = read_card(folder)
         with self._reading:  # a data set is large: one is read, and kept, at a time
             if self._held_out[0] != (key := (folder, card.data_digest, card.finished)):
-                found = held_out_examples(folder, card, silent)
+                found = held_out_examples(folder, card, progress)
                 self._held_out = key, {task: examples for task, (examples, _) in found.items()}
             return self._held_out[1]
 
