@@ -56,6 +56,11 @@ class RunView:
         status = run.status()
         return self._updates(run, status) | listing | {self.timer: gr.Timer(active=status.live)}
 
+    def clear(self, name: str | None, request: gr.Request) -> dict:
+        """Hide the run called `name`, unless it is live."""
+        runs = self.tab.workspace.runs(request, self.tab.trainer.name)
+        return gr.update(visible=any(run.folder.name == name and run.status().live for run, _ in runs))
+
     def _choose(self, name: str, request: gr.Request) -> dict:
         return self.show(request, name)
 

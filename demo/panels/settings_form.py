@@ -10,7 +10,7 @@ from trainers.errors import UserError
 from trainers.training.recipe import Recipe, Setting, parse_changes
 
 # These come from an upload and its preview, in the tab that has one.
-TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column")
+TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column", "encoding")
 
 
 PARTNERS = "others"  # the field for the settings that have none of their own

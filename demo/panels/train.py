@@ -1,13 +1,13 @@
 """Pick a recipe, change its settings, start."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import gradio as gr
 from gradio.components import Component
 from markupsafe import Markup
 
-from demo.events import on
+from demo.events import Trigger, on
 from demo.panels.context import TabContext
 from demo.panels.run_view import RunView
 from demo.panels.settings_form import changed_by, featured_fields, other_fields
@@ -37,8 +37,12 @@ def train_panel(
     featured: Collection[str] = (),
     given: dict[str, Component] | None = None,
     folded: bool = True,
+    reset_on: Sequence[Trigger] = (),
 ) -> None:
-    """`given` holds fields that stand elsewhere in the tab, by the setting that each one fills."""
+    """`given` holds fields that stand elsewhere in the tab, by the setting that each one fills.
+
+    `reset_on` clears the view of a run that is not live.
+    """
     if not tab.workspace.training:
         return
     names = [recipe.name for recipe in tab.trainer.recipes]
@@ -95,6 +99,7 @@ def train_panel(
         )
         return shown | ({section: gr.update(open=True), wanted: True} if live or not folded else {})
 
+    on(reset_on, view.clear, view.run, view.frame, preprocess=False)
     on([section.expand], lambda: True, None, wanted)
     on(tab.shown, reattach, None, [*view.outputs, section, wanted])
 
