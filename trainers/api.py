@@ -1,10 +1,11 @@
 """The Python API. The CLI is a thin layer over it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from trainers.catalog import RECIPES, find_model, find_recipe, recipe_of
-from trainers.data.dataset import Examples, Task
+from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import read_for_scoring
 from trainers.errors import UserError
@@ -19,6 +20,7 @@ from trainers.runs.run import Run, new_folder
 from trainers.training.recipe import Recipe
 
 Location = str | Path
+_NO_TABLE = "The table that this model was trained on is not here."
 
 
 def load(model: Location) -> Classifier:
@@ -95,23 +97,32 @@ def evaluate(
     task: str | None = None,
     text_column: str = "",
     label_column: str = "",
+    encoding: str = "",
     progress: Progress = silent,
 ) -> list[Evaluation]:
     """Score a labelled table or, without one, the model's own test split: one result for each task."""
     folder = find_model(model)
     classifier = Classifier.load(folder)
     if data:
-        rows = read_for_scoring(Path(data).expanduser(), (text_column, label_column), classifier.card.columns)
+        rows = read_for_scoring(
+            Path(data).expanduser(), (text_column, label_column), classifier.card.columns, encoding=encoding
+        )
         return [score_rows(classifier, rows, Path(data).name, task, progress)]
-    results = []
-    own = held_out_examples(folder, classifier.card, progress)
-    for card in classifier.tasks(task):
-        if card.scored_on == "cross-validation" and card.scores:
-            # This model has trained on every row, so scoring them again would flatter it.
-            results.append(Evaluation(card.name, card.scored_on, card.scores, unjudged=0))
+    card, results = classifier.card, []
+    tasks = {found.name: found for found in dataset_behind(folder, card, progress).tasks}
+    for wanted in classifier.tasks(task):
+        own = tasks[wanted.name]
+        if wanted.scores and wanted.scored_on == "cross-validation":  # it has since trained on every row
+            results.append(Evaluation(wanted.name, wanted.scored_on, wanted.scores, unjudged=0))
+        elif not card.finished and not recipe_behind(folder, card).holds_out_test(own):
+            raise UserError(
+                "This run stopped before its cross-validation, and no row is left that it has not used. "
+                "Resume it, or give a labelled table to score it on."
+            )
+        elif len(own.test):
+            results.append(score_examples(classifier, own.name, own.unseen_test(), "test", progress))
         else:
-            examples, scored_on = own[card.name]
-            results.append(score_examples(classifier, card.name, examples, scored_on, progress))
+            results.append(score_examples(classifier, own.name, own.train, "training", progress))
     return results
 
 
@@ -134,22 +145,36 @@ def title_of(folder: Path) -> str:
 
 
 def recipe_behind(folder: Path, card: Card) -> Recipe:
-    """Only a run made here knows where its table is; a card has no more than the file's name."""
-    recipe = recipe_of(Run(folder)) if Run(folder).exists else None
-    if card.settings.get("data_file") and not (recipe and recipe.data_file):
-        raise UserError(
-            f"This model was trained on {card.data}, which is not here. Give a labelled table to score it on."
-        )
-    return recipe or find_recipe(card.recipe).change(card.settings)
+    """Only a run made here knows where its table is. A card may be a stranger's, and names no file."""
+    if Run(folder).exists:
+        recipe = recipe_of(Run(folder))
+    else:
+        recipe = find_recipe(card.recipe).with_foreign(card.settings)
+    if card.settings.get("data_file") and not recipe.data_file:
+        raise UserError(f"{_NO_TABLE} Give a labelled table to score it on.")
+    return recipe
 
 
-def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str, tuple[Examples, str]]:
-    """For each task, the examples behind the model's scores, and what they are."""
+def table_behind(folder: Path, card: Card) -> Path:
+    if path := recipe_behind(folder, card).data_file:
+        return Path(path)
+    raise UserError(_NO_TABLE)
+
+
+def dataset_behind(folder: Path, card: Card, progress: Progress) -> Dataset:
     dataset = recipe_behind(folder, card).load(progress)
     if dataset.digest() != card.data_digest:
         raise UserError(
             f"{card.data} has changed since this model was trained. Give a labelled table to score it on."
         )
+    # A table may have another name by now.
+    if len(dataset.tasks) == 1:
+        return replace(dataset, tasks=[replace(dataset.tasks[0], name=card.tasks[0].name)])
+    return dataset
+
+
+def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str, tuple[Examples, str]]:
+    """For each task, the examples among which those behind the model's scores are, and what they are."""
     scored_on = {task.name: task.scored_on for task in card.tasks}
 
     def scored(task: Task) -> tuple[Examples, str]:
@@ -157,4 +182,4 @@ def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str,
             return task.everything(), "cross-validation"
         return (task.test, "test") if len(task.test) else (task.train, "training")
 
-    return {task.name: scored(task) for task in dataset.tasks}
+    return {task.name: scored(task) for task in dataset_behind(folder, card, progress).tasks}

@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from trainers.data.dataset import Task
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, SingleOptions, TextCNNOptions
+from trainers.plans.budget import is_cross_validated
 from trainers.training.options import Member, Training
 from trainers.training.recipe import Recipe, Trainer
 
@@ -30,6 +32,9 @@ class OwnDataRecipe(Recipe):
 
     def expected_seconds(self, original: Self) -> float:
         return self.time_budget
+
+    def holds_out_test(self, task: Task) -> bool:
+        return not is_cross_validated(task)
 
     def plan(self, session: "Session") -> None:
         from trainers.plans.search import Search  # needs MindSpore, as only the trainer process does

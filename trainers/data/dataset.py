@@ -46,6 +46,10 @@ class Task:
     validation: Examples = NO_EXAMPLES
     test: Examples = NO_EXAMPLES
     given_test: bool = True  # False where the test rows were held out here, and could be dealt again
+    seen_in_training: np.ndarray | None = None  # for each test row of a user's: whether it must go unscored
+
+    def unseen_test(self) -> Examples:
+        return self.test if self.seen_in_training is None else self.test.where(~self.seen_in_training)
 
     def everything(self) -> Examples:
         return self.train + self.validation + self.test

@@ -13,7 +13,7 @@ MOST_HELD_OUT = 10_000  # more rows than this would hardly narrow a score's inte
 
 
 def load_tables(
-    data: Path, test_data: Path | None, text_column: str, label_column: str, seed: int
+    data: Path, test_data: Path | None, text_column: str, label_column: str, seed: int, encoding: str = ""
 ) -> Dataset:
     rows = read_labelled(open_table(data), text_column, label_column)
     check_trainable(rows)
@@ -24,10 +24,17 @@ def load_tables(
         test = match_labels(read_for_scoring(test_data, ("", ""), columns), rows.label_names, test_data.name)
     elif rows.is_test is not None:
         examples, test = examples.where(~rows.is_test), examples.where(rows.is_test)
+    repeats = None
     if len(test):
         seen = set(map(text_key, examples.texts))
-        if repeats := sum(text_key(text) in seen for text in test.texts):
-            remarks.append(f"{repeats:,} of the {len(test):,} test texts also stand in the training table.")
+        repeats = np.array([text_key(text) in seen for text in test.texts])
+        if repeats.all():
+            raise UserError("Every test text also stands in the training table, so none can give a score.")
+        if repeats.any():
+            remarks.append(
+                f"{repeats.sum():,} of the {len(test):,} test texts also stand in the training table, "
+                "and are not scored."
+            )
     else:
         examples, test = hold_out(examples, max(6, len(examples) // MOST_HELD_OUT), seed)
     train, validation = hold_out(examples, max(8, len(examples) // MOST_HELD_OUT), seed)
@@ -38,6 +45,7 @@ def load_tables(
         validation,
         test,
         given_test=bool(test_data) or rows.is_test is not None,
+        seen_in_training=repeats,
     )
     return Dataset(
         [task], data.name, tuple(remarks), columns=columns, notices=tuple(rows.notices), public=False
@@ -65,7 +73,9 @@ def column_to_use(table: Table, wanted: str, trained_on: str) -> str:
     return wanted or (trained_on if trained_on.casefold() in names else "")
 
 
-def read_for_scoring(path: Path, wanted: tuple[str, str], trained_on: tuple[str, str]) -> LabelledRows:
+def read_for_scoring(
+    path: Path, wanted: tuple[str, str], trained_on: tuple[str, str], encoding: str = ""
+) -> LabelledRows:
     """Each pair of columns is the text's, then the label's."""
     table = open_table(path)
     return read_labelled(

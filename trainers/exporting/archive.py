@@ -42,12 +42,7 @@ def import_model(
                 f"{archive.name} comes from a recipe that this TextLab lacks. Upgrade to open it."
             )
         _try_out(unpacked)
-        # The paths in an archive are someone else's words, and must never be opened here.
-        known = recipes[card.recipe].settings()
-        settings = {
-            key: value for key, value in card.settings.items() if key in known and not known[key].is_path
-        }
-        settings = recipes[card.recipe].change(settings).values()
+        settings = recipes[card.recipe].with_foreign(card.settings).values()
         run = Run(unpacked)
         run.write_spec(
             Spec(

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trainers.data.dataset import Task
 from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.nets.options import NgramOptions
 from trainers.training.options import Member
 
+SMALL_TABLE = 3000  # rows
 MOST_CHARACTERS = 6_000_000  # in a table whose character n-grams are still worth their time
 _FEWEST_STEPS = 16  # in an epoch
 # Seconds for each step and for each token, at the sizes that own-data uses.
@@ -21,6 +23,11 @@ _NETWORK_RATES = {
     "single": (0.05, 25e-6),
     "elman": (0.01, 15e-6),
 }
+
+
+def is_cross_validated(task: Task) -> bool:
+    """The user's own test table gives the score. Without one, a small table needs every row."""
+    return not task.given_test and len(task.everything()) < SMALL_TABLE
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,11 @@ class ReviewRecipe(Recipe):
     )
 
     def sources(self) -> list[Source]:
-        return [IMDB, *[SST] * self.short_texts, *[TEACHER, TEACHER_WORDS] * bool(self.taught_sentences)]
+        return [IMDB, SST] if self.short_texts else [IMDB]
+
+    def downloads(self) -> list[Source]:
+        is_taught = self.taught_sentences and not self.data_file
+        return super().downloads() + ([TEACHER, TEACHER_WORDS] if is_taught else [])
 
     def expected_seconds(self, original: Self) -> float:
         more = 0.01 * (self.taught_sentences - original.taught_sentences)

@@ -14,12 +14,11 @@ from trainers.model.blend import fit_blend
 from trainers.model.card import ScoredOn, TaskCard, Trial
 from trainers.model.metrics import cross_entropy, log_softmax
 from trainers.nets.options import NgramOptions
-from trainers.plans.budget import Workload, fit_to
+from trainers.plans.budget import SMALL_TABLE, Workload, fit_to, is_cross_validated
 from trainers.training.options import Member
 from trainers.training.publisher import Trained
 from trainers.training.session import Session
 
-SMALL_TABLE = 3000  # rows
 FEWEST_FOR_NETWORKS = 600  # rows; with fewer, a network that seems to help is being lucky
 FOLDS = 5
 WORTHWHILE = 0.002  # share by which a candidate must lower the blend's log loss
@@ -41,8 +40,7 @@ class Search:
         self.session, self.publisher, self.budget = session, session.publisher, budget
         (self.task,) = session.dataset.tasks
         task = self.task
-        # The user's own test table gives the score. Without one, a small table needs every row.
-        self.cross_validated = not task.given_test and len(task.everything()) < SMALL_TABLE
+        self.cross_validated = is_cross_validated(task)
         self.pool = task.everything() if self.cross_validated else task.train + task.validation
         self.splits = [task]
         if len(self.pool) < SMALL_TABLE:

@@ -104,7 +104,7 @@ class Jobs:
 
     def __init__(self, allowance: Allowance = Allowance()) -> None:
         self.allowance = allowance
-        self._waiting: list[Run] = []
+        self._waiting: dict[Run, Allowance] = {}  # first come, first served
         self._current: Job | None = None
         self._changed = Condition()
         Thread(target=self._serve, name="jobs", daemon=True).start()
@@ -112,34 +112,37 @@ class Jobs:
     def __len__(self) -> int:
         return len(self._waiting) + (self._current is not None)
 
-    def submit(self, run: Run) -> None:
-        if run.status().seconds >= self.allowance.seconds:
-            raise UserError(f"That run has used up its {duration(self.allowance.seconds)} of training.")
+    def submit(self, run: Run, allowance: Allowance | None = None) -> None:
+        allowance = allowance or self.allowance
+        if run.status().seconds >= allowance.seconds:
+            raise UserError(f"That run has used up its {duration(allowance.seconds)} of training.")
         with self._changed:
             enqueue(run)
-            self._waiting.append(run)
+            self._waiting[run] = allowance
             self._changed.notify()
 
     def stop(self, run: Run) -> None:
         with self._changed:
             if run in self._waiting:
-                self._waiting.remove(run)
+                del self._waiting[run]
                 run.report("stopped")
             elif run.status().live:
                 run.stop_request.touch()
 
     def ahead_of(self, run: Run) -> int:
         with self._changed:
-            return self._waiting.index(run) + (self._current is not None) if run in self._waiting else 0
+            if run not in self._waiting:
+                return 0
+            return list(self._waiting).index(run) + (self._current is not None)
 
     def _serve(self) -> None:
         while True:
             with self._changed:
                 self._current = None
                 self._changed.wait_for(lambda: self._waiting)
-                run = self._waiting.pop(0)
+                run = next(iter(self._waiting))
                 try:
-                    job = self._current = Job(run, self.allowance)
+                    job = self._current = Job(run, self._waiting.pop(run))
                 except OSError as error:
                     with suppress(OSError):
                         run.report("failed", f"The trainer could not start: {error.strerror}.")

@@ -7,6 +7,8 @@ from pydantic import Field
 from trainers.nets.options import AnyOptions
 from trainers.settings import Settings
 
+_USUAL_STEPS = 400  # in an epoch over a public data set
+
 
 class Training(Settings):
     epochs: int = Field(3, ge=1, le=10_000, description="Passes over the training data.")
@@ -53,6 +55,15 @@ class Training(Settings):
     patience: int = Field(0, ge=0, le=1000, description="Stop after this many validations with no gain.")
     stop_loss: float = Field(0.0, ge=0, le=10, description="Stop once the training loss stays under this.")
     stop_epochs: int = Field(30, ge=1, le=1000, description="Epochs in a row under stop_loss.")
+
+    def work(self, usual: "Training") -> float:
+        """In proportion to the time that training takes, on the data that `usual` was made for."""
+        passes = self.epochs * (2 if self.adversarial else 1)
+        if self.balanced_steps:
+            return passes * self.balanced_steps
+        # About half of the usual time goes on each step's fixed costs, whatever its batch.
+        steps = usual.balanced_steps or _USUAL_STEPS
+        return passes * steps * (1 + usual.batch_size / self.batch_size) / 2
 
 
 class Member(Settings):

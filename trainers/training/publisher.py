@@ -82,7 +82,7 @@ class Publisher:
     def test(self, card: TaskCard, members: list[Trained]) -> tuple[np.ndarray, Examples, ScoredOn]:
         """The probabilities on a task's test split."""
         task = next(task for task in self.dataset.tasks if task.name == card.name)
-        examples = task.test if len(task.test) else task.train
+        examples = task.unseen_test() if len(task.test) else task.train
         probabilities = self.probabilities(card, members, self.preparer.tokens(examples))
         return probabilities, examples, "test" if len(task.test) else "training"
 

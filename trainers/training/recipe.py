@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 from pydantic import Field, ValidationError
 from pydantic.fields import FieldInfo
 
-from trainers.data.dataset import Dataset
+from trainers.data.dataset import Dataset, Task
 from trainers.data.features.tokenizers import TokenizerName
 from trainers.data.features.vector_files import find_glove
 from trainers.data.progress import Progress
@@ -77,9 +77,10 @@ class Recipe(Settings):
     test_file: str = Field("", description="A table to test on; otherwise rows are held out.")
     text_column: str = Field("", description="The table's text column; guessed if empty.")
     label_column: str = Field("", description="The table's label column; guessed if empty.")
+    encoding: str = Field("", description="The table's encoding, such as cp1250; detected if empty.")
 
     def sources(self) -> list[Source]:
-        """The downloads that the recipe's own data comes from."""
+        """The downloads that `load_own` reads. Training may need more: see `downloads`."""
         return []
 
     def downloads(self) -> list[Source]:
@@ -102,10 +103,15 @@ class Recipe(Settings):
         if self.data_file:
             progress("Reading the table", 0, 0)
             test = Path(self.test_file) if self.test_file else None
-            return load_tables(Path(self.data_file), test, self.text_column, self.label_column, self.seed)
+            columns = self.text_column, self.label_column
+            return load_tables(Path(self.data_file), test, *columns, self.seed, encoding=self.encoding)
         if self.test_file:
             raise UserError("--test-data goes with --data. To score a model on a table, use evaluate --data.")
         return self.load_own(progress)
+
+    def holds_out_test(self, task: Task) -> bool:
+        """Whether training leaves the task's test rows alone."""
+        return True
 
     def plan(self, session: "Session") -> None:
         session.finish(self.train_members(session))
@@ -118,9 +124,9 @@ class Recipe(Settings):
         return trained
 
     def expected_seconds(self, original: Self) -> float:
-        """A rough time, scaled from the unchanged recipe by the length of training."""
+        """A rough time, scaled from the unchanged recipe by the work of its main network."""
         now, before = (next(iter(recipe.members.values())).training for recipe in (self, original))
-        return self.seconds * now.epochs / before.epochs
+        return self.seconds * now.work(before) / before.work(before)
 
     def settings(self) -> dict[str, Setting]:
         """The main network's settings have plain names; a partner's start with its name and a dot."""
@@ -133,6 +139,13 @@ class Recipe(Settings):
 
     def values(self) -> dict[str, Any]:
         return {key: setting.value for key, setting in self.settings().items()}
+
+    def with_foreign(self, values: Mapping[str, Any]) -> Self:
+        """With the settings of a card. Its paths are someone else's words, and must never be opened here."""
+        known = self.settings()
+        return self.change(
+            {key: value for key, value in values.items() if key in known and not known[key].is_path}
+        )
 
     def change(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy. Values may be text, as typed on a command line."""
