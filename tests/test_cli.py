@@ -100,7 +100,7 @@ def test_a_labelled_file_keeps_its_rows_and_columns_in_order(run, tmp_path, monk
     assert header == ["id", "text", "label", "predicted label", "probability", "note"]
     assert [row[:4] for row in rows] == [
         ["1", "i love you", "'=1+1", "good"],
-        ["2", "", "'@home", ""],
+        ["2", "", "@home", ""],
         ["3", "i hate you", "x", "bad"],
     ]
     assert rows[1][5] == "No text in this row." and 0.5 < float(rows[0][4]) <= 1
@@ -131,10 +131,37 @@ def test_evaluate_a_table(run, tmp_path):
         4,
         pytest.approx((2 / 3 + 0.8) / 2),
     )
-    code, _, error = run(
-        "evaluate", "textcnn", "--data", write_table(tmp_path / "u.csv", [*rows, ("so so", "meh")])
+
+
+def test_rows_whose_label_the_model_lacks_are_reported_and_the_rest_scored(run, tmp_path):
+    table = write_table(tmp_path / "u.csv", [("i love you", "good"), ("so so", "meh"), ("i hate you", "bad")])
+    code, output, error = run("evaluate", "textcnn", "--data", table, "--json")
+    result = json.loads(output)
+    assert (code, result["accuracy"], result["examples"], result["unknown_labels"]) == (0, 1, 2, 1)
+    assert "leaves out 1 of 3 rows" in error and "line 3: the model has no label “meh”" in error
+    code, _, error = run("evaluate", "textcnn", "--data", write_table(table, [("so", "meh"), ("no", "eh")]))
+    assert code == 2 and "(eh, meh) is one of the model's" in error
+
+
+def test_a_score_is_headed_by_its_file_and_by_a_head_only_among_several(run, tmp_path):
+    table = write_table(tmp_path / "mine.csv", [("A dreadful film", "negative"), ("Superb", "positive")])
+    output = run("evaluate", "sentiment", "--data", table)[1]
+    assert output.startswith("mine.csv: accuracy") and "IMDB" not in output
+    output = run("evaluate", "multitask", "--data", table, "--task", "sst2")[1]
+    assert output.startswith("mine.csv, with the SST-2 head: accuracy")
+
+
+def test_the_encoding_is_shown_and_can_be_set(run, tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_bytes("text,label\ni love you č,good\n=i hate you,bad\n".encode("cp1250"))
+    assert "t.csv was read as cp" in run("predict", "textcnn", "--file", table)[2]
+    _, output, error = run("predict", "textcnn", "--file", table, "--set", "encoding=Windows-1250")
+    assert "i love you č," in output and "read as cp1250" in error and "1 cell that a spreadsheet" in error
+    assert "read as cp852" in run("evaluate", "textcnn", "--data", table, "--set", "encoding=cp852")[2]
+    assert (
+        "line 2: not text in utf-8"
+        in run("evaluate", "textcnn", "--data", table, "--set", "encoding=utf8")[2]
     )
-    assert code == 2 and "Line 6 of u.csv has the label “meh”" in error
 
 
 @pytest.mark.parametrize(
@@ -176,6 +203,10 @@ def test_train_with_corrected_columns_then_evaluate(run, tmp_path):
     assert (code, output.splitlines()[-1]) == (0, str(tmp_path / "m"))
     assert json.loads(run("evaluate", tmp_path / "m", "--json")[1])["accuracy"] > 0.9
     assert json.loads(run("evaluate", tmp_path / "m", "--data", table, "--json")[1])["examples"] == 200
+    # Only the model knows that this word heads a column.
+    (tmp_path / "more.txt").write_text("words\nripe mango\nmy hammer\n")
+    labelled = csv.DictReader(io.StringIO(run("predict", tmp_path / "m", "--file", tmp_path / "more.txt")[1]))
+    assert [row["words"] for row in labelled] == ["ripe mango", "my hammer"]
 
 
 def test_ctrl_c_stops_a_run_and_the_same_request_resumes_it(tmp_path):

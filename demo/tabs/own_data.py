@@ -8,7 +8,14 @@ from markupsafe import Markup
 
 from demo.events import on, plain_message
 from demo.panels.context import TabContext
-from demo.panels.files import FORMATS, files_panel, guessed_columns
+from demo.panels.files import (
+    FORMATS,
+    encoding_field,
+    encoding_note,
+    files_panel,
+    guessed_columns,
+    open_upload,
+)
 from demo.panels.mistakes import suspects_panel
 from demo.panels.moving import export_panel
 from demo.panels.predict import PredictPanel, predict_panel
@@ -61,6 +68,7 @@ def _table_panel(tab: TabContext) -> None:
                 label_column = gr.Dropdown(
                     label="Label column", interactive=True, filterable=False, min_width=120
                 )
+                encoding = encoding_field()
             sample = gr.Button("Try a sample table")
     overview = gr.HTML(elem_classes="overview")
     with gr.Accordion("A separate test table (optional)", open=False):
@@ -71,20 +79,27 @@ def _table_panel(tab: TabContext) -> None:
         "test_file": test_upload,
         "text_column": text_column,
         "label_column": label_column,
+        "encoding": encoding,
     }
-    train_panel(tab, featured=["architecture", "time_budget"], given=dict(given), folded=False)
+    train_panel(
+        tab,
+        featured=["architecture", "time_budget"],
+        given=dict(given),
+        folded=False,
+        reset_on=[upload.change],
+    )
 
-    def guess_columns(path: str | None) -> list[dict]:
+    def guess_columns(path: str | None, named: str | None) -> list[dict]:
         try:
-            return guessed_columns(tab.workspace.open_upload(path))
+            return guessed_columns(open_upload(tab, path, named))
         except UserError:  # the overview that follows says why
             return guessed_columns(None)
 
-    def look_over(path: str | None, text: str | None, label: str | None) -> Markup:
+    def look_over(path: str | None, text: str | None, label: str | None, named: str | None) -> Markup:
         if not path:
             return Markup("")
         try:
-            opened = tab.workspace.open_upload(path)
+            opened = open_upload(tab, path, named)
             return _overview(opened, read_labelled(opened, text or "", label or ""))
         except UserError as error:
             return note(plain_message(error), "failure")
@@ -93,9 +108,16 @@ def _table_panel(tab: TabContext) -> None:
         return str(shutil.copy(SAMPLE, tab.workspace.download_path(request, SAMPLE.name)))
 
     on([sample.click], copy_of_sample, None, upload)
-    guessed = on([upload.change], guess_columns, upload, [text_column, label_column], show_progress="minimal")
+    on([upload.change], lambda: "", None, encoding)  # it was chosen for the last table
+    guessed = on(
+        [upload.change, encoding.change],
+        guess_columns,
+        [upload, encoding],
+        [text_column, label_column],
+        show_progress="minimal",
+    )
     triggers = [*guessed, text_column.input, label_column.input]
-    on(triggers, look_over, [upload, text_column, label_column], overview, show_progress="minimal")
+    on(triggers, look_over, [upload, text_column, label_column, encoding], overview, show_progress="minimal")
 
 
 def _overview(opened: Table, rows: LabelledRows) -> Markup:
@@ -104,8 +126,11 @@ def _overview(opened: Table, rows: LabelledRows) -> Markup:
         for n, text in enumerate(rows.texts[:_PREVIEW_ROWS])
     ]
     preview = heading("First rows") + table(["Line", rows.text_column, rows.label_column], first, numbers=[0])
+    preview += encoding_note(opened)
     if not opened.has_header:
         preview += note("The file has no header, so its first row is data.")
+    if rows.is_test is not None:
+        preview += note(f"The table marks {rows.is_test.sum():,} rows for testing.")
     try:
         check_trainable(rows)
     except UserError as error:

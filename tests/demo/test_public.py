@@ -94,7 +94,7 @@ def test_an_upload_and_a_session_are_their_owners_alone(public):
     (path,) = owner.upload("mine.csv", TABLE).json()
     (twin,) = stranger.upload("mine.csv", TABLE).json()
     assert owner.get(f"file={path}").content == TABLE and "'label'" in owner.call(
-        "guess_columns", file_input(path), "sentiment"
+        "guess_columns", file_input(path), "sentiment", ""
     )
     (gradios_copy,) = Path(path).parents[3].glob("*/mine.csv")
     climbing = Path(twin).parents[1] / ".." / Path(*Path(path).parts[-3:])
@@ -102,7 +102,7 @@ def test_an_upload_and_a_session_are_their_owners_alone(public):
         assert Path(place).is_file()
         assert stranger.get("file=" + requests.utils.quote(str(place), safe="")).status_code == 403
         for given in (file_input(place), {"path": str(place)}, [file_input(place)]):
-            assert stranger.join("guess_columns", given, "sentiment").status_code == 403
+            assert stranger.join("guess_columns", given, "sentiment", "").status_code == 403
     assert requests.get(f"{owner.api}file={path}").status_code == 403
     assert requests.post(f"{owner.api}upload", files={"files": ("a.csv", TABLE)}).status_code == 403
 
@@ -124,7 +124,7 @@ def test_the_server_fetches_no_address(public):
         address, caller = f"http://127.0.0.1:{own.server_port}/table.csv", Caller(public)
         refusals = [
             caller.get(f"file={address}"),
-            caller.join("guess_columns", file_input(address), "sentiment"),
+            caller.join("guess_columns", file_input(address), "sentiment", ""),
             caller.http.post(f"{caller.api}call/sentiment", json={"data": [file_input(address)]}),
         ]
         assert all("Only files that you uploaded" in refusal.text for refusal in refusals)
@@ -138,7 +138,9 @@ def test_limits_on_uploads_requests_and_files(public):
     caller = Caller(public)
 
     def read(name, content):
-        return caller.call("guess_columns", file_input(caller.upload(name, content).json()[0]), "sentiment")
+        return caller.call(
+            "guess_columns", file_input(caller.upload(name, content).json()[0]), "sentiment", ""
+        )
 
     assert "the limit is 1.0 MB" in caller.upload("big.csv", bytes(1_010_000)).text
     assert caller.http.post(caller.api + "upload", data=iter([b"a"])).status_code == 411
@@ -151,7 +153,7 @@ def test_limits_on_uploads_requests_and_files(public):
         sheet.write(900, 900, "stray")
     assert "spans too many cells" in read("stray.xlsx", stray.getvalue())
     (slow,) = caller.upload("slow.csv", b"text\n" + (b"a good film " * 10 + b"\n") * 1900).json()
-    assert "more than 2 s" in caller.call("label", file_input(slow), None, True, "sentiment")
+    assert "more than 2 s" in caller.call("label", file_input(slow), None, True, "sentiment", "")
     statuses = [caller.upload("filler.csv", bytes([n]) * 900_000) for n in range(4)]
     assert statuses[1].ok and "your 3 MB of disk" in statuses[3].text
     assert Caller(public).upload("mine.csv", TABLE).ok

@@ -12,6 +12,7 @@ from trainers.catalog import RECIPES, find_recipe
 from trainers.cli.terminal import as_json, as_line, class_table, headline, progress_bar
 from trainers.data.public.download import fetch
 from trainers.data.public.sources import SOURCES
+from trainers.data.table_dataset import read_as
 from trainers.data.tables import open_table
 from trainers.errors import UserError
 from trainers.insight.explanation import influences_on
@@ -57,15 +58,14 @@ def train(options: Namespace) -> None:
         print(f"Stopped. To go on, give the same command with --out {run.folder}", file=sys.stderr)
         raise
     card = read_card(run.folder)
-    for remark in card.remarks:
-        print(remark, file=sys.stderr)
+    _print_remarks(card.remarks)
     for trial in card.trials:
         accuracy = "-" if trial.accuracy is None else percent(trial.accuracy)
         task = f"{trial.task}, " if len(card.tasks) > 1 else ""
         print(f"  {task + trial.name:42}{accuracy:>6}  {trial.outcome}".rstrip(), file=sys.stderr)
     for task_card in card.tasks:
         assert task_card.scores
-        print(headline(task_card.name, task_card.scored_on, task_card.scores))
+        print(headline(task_card.name, task_card.scores, task_card.scored_on))
     print(run.folder)
 
 
@@ -76,31 +76,30 @@ def predict(options: Namespace) -> None:
         raise UserError("--out writes the table given with --file, and does not go with --json.")
     if options.out and Path(options.out).exists():
         raise UserError(f"{options.out} already exists. Choose a new name, so that nothing is overwritten.")
-    (column,) = _columns(options, "text_column")
-    table = open_table(Path(options.file).expanduser()) if options.file else None
+    column, encoding = _table_settings(options, "text_column", "encoding")
+    if not options.file:
+        batches = [options.texts] if options.texts else _typed_lines()
+        _print_predictions(api.load(options.model), batches, options)
+        return
+    table = open_table(Path(options.file).expanduser(), encoding=encoding)
     classifier = api.load(options.model)
-    with progress_bar(disable=table is None or (sys.stdout.isatty() and not options.out)) as progress:
-        if table is None:
-            _print_predictions(classifier, [options.texts] if options.texts else _typed_lines(), options)
-        elif options.json:
+    table = table.expecting(column, classifier.card.columns[0])
+    with progress_bar(disable=sys.stdout.isatty() and not options.out) as progress:
+        if options.json:
             column = text_column_for(classifier, table, column)
             _print_predictions(
                 classifier, (texts for _, texts in pieces(classifier, table, column, progress)), options
             )
+            remarks = read_as(table.name, table.origin.encoding)
         else:
-            label_table(
-                classifier,
-                table,
-                Path(options.out) if options.out else sys.stdout,
-                column,
-                options.task,
-                options.explain,
-                progress,
-            )
+            target = Path(options.out) if options.out else sys.stdout
+            labelled = label_table(classifier, table, target, column, options.task, options.explain, progress)
+            remarks = labelled.remarks
+    _print_remarks(remarks)
 
 
 def evaluate(options: Namespace) -> None:
-    text, label = _columns(options, "text_column", "label_column")
+    text, label, encoding = _table_settings(options, "text_column", "label_column", "encoding")
     with progress_bar() as progress:
         results = api.evaluate(
             options.model,
@@ -108,10 +107,10 @@ def evaluate(options: Namespace) -> None:
             task=options.task,
             text_column=text,
             label_column=label,
+            encoding=encoding,
             progress=progress,
         )
-    for remark in results[0].remarks:
-        print(remark, file=sys.stderr)
+    _print_remarks(results[0].remarks)
     if options.json:
         summaries = [result.summary() for result in results]
         means = {
@@ -121,7 +120,12 @@ def evaluate(options: Namespace) -> None:
         print(json.dumps(summaries[0] if len(results) == 1 else overall, ensure_ascii=False))
         return
     for result in results:
-        print(headline(result.task, result.scored_on, result.scores))
+        if not options.data:
+            print(headline(result.task, result.scores, result.scored_on))
+        elif result.head:
+            print(headline(f"{result.scored_on}, with the {result.head} head", result.scores))
+        else:
+            print(headline(result.scored_on, result.scores))
         print(class_table(result.scores))
 
 
@@ -152,10 +156,15 @@ def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], opt
             print((as_json if options.json else as_line)(by_task, reasons))
 
 
-def _columns(options: Namespace, *keys: str) -> list[str]:
+def _print_remarks(remarks: Iterable[str]) -> None:
+    for remark in remarks:
+        print(remark, file=sys.stderr)
+
+
+def _table_settings(options: Namespace, *keys: str) -> list[str]:
     settings = parse_changes(options.set)
     if unknown := settings.keys() - keys:
         raise UserError(
-            f"{options.command} has no setting called {min(unknown)}; it takes {' and '.join(keys)}."
+            f"{options.command} has no setting called {min(unknown)}; it takes {', '.join(keys)}."
         )
     return [settings.get(key, "") for key in keys]

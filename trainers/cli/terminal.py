@@ -61,11 +61,11 @@ def as_line(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]])
     return "\t".join(filter(None, [*(cells or ["no label"]), next(iter(by_task.values())).note]))
 
 
-def headline(task: str, scored_on: str, scores: Scores) -> str:
+def headline(title: str, scores: Scores, split: str = "") -> str:
     low, high = map(percent, scores.interval)
     return (
-        f"{task}: accuracy {percent(scores.accuracy)} (95% interval {low} to {high}), "
-        f"macro-F1 {scores.macro_f1:.3f}, on {scores.examples:,} examples ({scored_on})"
+        f"{title}: accuracy {percent(scores.accuracy)} (95% interval {low} to {high}), "
+        f"macro-F1 {scores.macro_f1:.3f}, on {scores.examples:,} examples{f' ({split})' if split else ''}"
     )
 
 

@@ -1,12 +1,22 @@
 """A user's table as a data set."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples, Task
 from trainers.data.splits import hold_out, text_key
-from trainers.data.tables import LabelledRows, Table, check_trainable, label_key, open_table, read_labelled
+from trainers.data.tables import (
+    LabelledRows,
+    Notice,
+    Table,
+    check_trainable,
+    label_key,
+    open_table,
+    predicted_columns,
+    read_labelled,
+)
 from trainers.errors import UserError
 
 MOST_HELD_OUT = 10_000  # more rows than this would hardly narrow a score's interval
@@ -15,15 +25,21 @@ MOST_HELD_OUT = 10_000  # more rows than this would hardly narrow a score's inte
 def load_tables(
     data: Path, test_data: Path | None, text_column: str, label_column: str, seed: int, encoding: str = ""
 ) -> Dataset:
-    rows = read_labelled(open_table(data), text_column, label_column)
+    table = open_table(data, encoding=encoding).expecting(text_column, label_column)
+    rows = read_labelled(table, text_column, label_column)
     check_trainable(rows)
     examples, test = Examples(rows.texts, rows.labels), NO_EXAMPLES
-    remarks = [f"Text column “{rows.text_column}”, label column “{rows.label_column}”.", *summarize(rows)]
+    remarks = [f"Text column “{rows.text_column}”, label column “{rows.label_column}”."]
+    remarks += [*summarize(rows.notices), *read_as(data.name, rows.encoding)]
     columns = rows.text_column, rows.label_column
     if test_data:
-        test = match_labels(read_for_scoring(test_data, ("", ""), columns), rows.label_names, test_data.name)
+        test_rows = read_for_scoring(test_data, ("", ""), columns, encoding)
+        test, unknown = match_labels(test_rows, rows.label_names, test_data.name)
+        remarks += [f"{test_data.name}: {remark}" for remark in summarize([*unknown, *test_rows.notices])]
+        remarks += read_as(test_data.name, test_rows.encoding)
     elif rows.is_test is not None:
         examples, test = examples.where(~rows.is_test), examples.where(rows.is_test)
+        remarks.append(f"The table marks {len(test):,} rows for testing, and they are the test set.")
     repeats = None
     if len(test):
         seen = set(map(text_key, examples.texts))
@@ -52,48 +68,62 @@ def load_tables(
     )
 
 
-def summarize(rows: LabelledRows) -> list[str]:
+def read_as(filename: str, encoding: str) -> list[str]:
+    """The remark on a file's encoding. A workbook has none."""
+    return [f"{filename} was read as {encoding}."] if encoding else []
+
+
+def summarize(notices: Iterable[Notice]) -> list[str]:
     """The notices, one sentence for each reason, with the first few line numbers."""
     lines: dict[tuple[str, str], list[int]] = {}
-    for notice in rows.notices:
+    for notice in notices:
         lines.setdefault((notice.action, notice.reason), []).append(notice.line)
     sentences = []
     for (action, reason), numbers in list(lines.items())[:50]:
-        listed = ", ".join(map(str, numbers[:10])) + (
-            f" and {len(numbers) - 10:,} more" * (len(numbers) > 10)
-        )
-        place = f" line{'s' * (len(numbers) > 1)} {listed}" if numbers[0] else ""
-        sentences.append(f"{action.capitalize()}{place}: {reason.rstrip('.')}.")
-    return sentences + [f"There are {len(lines) - 50:,} more such notices."] * (len(lines) > 50)
+        place = f" {'lines' if len(numbers) > 1 else 'line'} {', '.join(map(str, numbers[:10]))}"
+        if len(numbers) > 10:
+            place += f" and {len(numbers) - 10:,} more"
+        sentences.append(f"{action.capitalize()}{place if numbers[0] else ''}: {reason.rstrip('.')}.")
+    if len(lines) > 50:
+        sentences.append(f"There are {len(lines) - 50:,} more such notices.")
+    return sentences
 
 
 def column_to_use(table: Table, wanted: str, trained_on: str) -> str:
     """The column asked for; else the one that a model trained on, if this table has it; else "", to guess."""
-    names = {name.casefold() for name in table.columns if table.has_header}
-    return wanted or (trained_on if trained_on.casefold() in names else "")
+    own = set(table.columns) - set(predicted_columns(table)) if table.has_header else set()
+    names = {name.casefold() for name in own}
+    is_here = trained_on.casefold() in names or names.issuperset(trained_on.casefold().split(", "))
+    return wanted or (trained_on if is_here else "")
 
 
 def read_for_scoring(
     path: Path, wanted: tuple[str, str], trained_on: tuple[str, str], encoding: str = ""
 ) -> LabelledRows:
     """Each pair of columns is the text's, then the label's."""
-    table = open_table(path)
+    table = open_table(path, encoding=encoding).expecting(*wanted, *trained_on)
     return read_labelled(
         table, *(column_to_use(table, *pair) for pair in zip(wanted, trained_on, strict=True))
     )
 
 
-def match_labels(rows: LabelledRows, labels: list[str], filename: str) -> Examples:
+def match_labels(rows: LabelledRows, labels: list[str], filename: str) -> tuple[Examples, list[Notice]]:
+    """The rows that have one of a model's `labels`, numbered as it does, and a notice for each other row."""
     numbers = {label_key(label): number for number, label in enumerate(labels)}
-    for number, name in enumerate(rows.label_names):
-        if label_key(name) not in numbers:
-            known = ", ".join(labels[:8]) + (", …" if len(labels) > 8 else "")
-            line = rows.lines[np.argmax(rows.labels == number)]
-            raise UserError(
-                f"Line {line} of {filename} has the label “{name}” in column “{rows.label_column}”, "
-                f"which is not one of the model's ({known})."
-            )
-    if not rows.texts:
-        raise UserError(f"{filename} has no row with both a text and a label.")
-    renumbered = np.array([numbers[label_key(name)] for name in rows.label_names], np.int32)
-    return Examples(rows.texts, renumbered[rows.labels])
+    renumbered = np.array([numbers.get(label_key(name), -1) for name in rows.label_names], np.int32)
+    examples = Examples(rows.texts, renumbered[rows.labels])
+    is_known = examples.labels >= 0
+    if not is_known.any():
+        raise UserError(
+            f"No label in column “{rows.label_column}” of {filename} ({_first_few(rows.label_names)}) "
+            f"is one of the model's ({_first_few(labels)})."
+        )
+    unknown = [
+        Notice(int(line), "dropped", f"the model has no label “{rows.label_names[label][:80]}”")
+        for line, label in zip(rows.lines[~is_known], rows.labels[~is_known], strict=True)
+    ]
+    return examples.where(is_known), unknown
+
+
+def _first_few(labels: list[str]) -> str:
+    return ", ".join(label[:40] for label in labels[:8]) + (", …" if len(labels) > 8 else "")

@@ -1,19 +1,37 @@
 """Labelling a table, a piece at a time: the user's rows come back in order, with our columns added."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 from trainers.data.progress import Progress, part_of, silent
-from trainers.data.table_dataset import column_to_use
-from trainers.data.tables import Limits, Table, choose_text_column, open_table, write_table
-from trainers.insight.explanation import explain, in_short
-from trainers.model.classifier import Classifier
+from trainers.data.table_dataset import column_to_use, read_as, summarize
+from trainers.data.tables import (
+    Cell,
+    Limits,
+    Row,
+    Table,
+    choose_text_column,
+    open_table,
+    own_suffix,
+    write_with_columns,
+)
+from trainers.insight.explanation import in_short, influences_on
+from trainers.model.classifier import Classifier, Prediction
 
 _PREVIEW_ROWS = 8
 _PIECE_CHARACTERS = 16_000_000  # enough for a second process to pay
 _PIECE_VALUES = 2_000_000  # rows times classes
+
+
+@dataclass(frozen=True)
+class Labelled:
+    rows: int
+    columns: list[str]
+    first_rows: list[list[Cell]]
+    remarks: list[str]
 
 
 def text_column_for(classifier: Classifier, table: Table, wanted: str = "") -> str:
@@ -22,35 +40,38 @@ def text_column_for(classifier: Classifier, table: Table, wanted: str = "") -> s
 
 def pieces(
     classifier: Classifier, table: Table, column: str, progress: Progress, most_rows: int = 20_000
-) -> Iterator[tuple[list, list[str]]]:
+) -> Iterator[tuple[list[Row], list[str]]]:
     """Rows and their texts, in pieces that are large enough to batch well and small enough to hold."""
     place = table.columns.index(column)
     most_rows = min(most_rows, _PIECE_VALUES // max(len(task.labels) for task in classifier.card.tasks))
-    rows: list[list[str]] = []
+    rows: list[Row] = []
     characters = done = 0
     progress("Labelling", 0, table.row_count)
     for row in table.rows():
-        rows.append(row.cells)
+        rows.append(row)
         characters += sum(map(len, row.cells))
         if len(rows) == most_rows or characters > _PIECE_CHARACTERS:
-            yield rows, [cells[place] for cells in rows]
+            yield rows, [cells[place] for _, cells in rows]
             done, rows, characters = done + len(rows), [], 0
             progress("Labelling", done, table.row_count)
     if rows:
-        yield rows, [cells[place] for cells in rows]
+        yield rows, [cells[place] for _, cells in rows]
 
 
 def label_file(
     classifier: Classifier,
     path: Path,
     limits: Limits,
-    target: Path,
+    folder: Path,
     column: str,
+    encoding: str,
     explained: bool,
     progress: Progress,
-) -> tuple[list[str], list[list]]:
-    """`label_table` for a caller in another process, from which an open table cannot be sent."""
-    return label_table(classifier, open_table(path, limits), target, column, None, explained, progress)
+) -> tuple[Path, Labelled]:
+    """`label_table` into `folder`, in the file's own format. No open table can leave its process."""
+    table = open_table(path, limits, encoding).expecting(column, classifier.card.columns[0])
+    target = folder / f"{Path(table.name).stem}-labelled{own_suffix(table)}"
+    return target, label_table(classifier, table, target, column, None, explained, progress)
 
 
 def label_table(
@@ -61,23 +82,16 @@ def label_table(
     task: str | None = None,
     explained: bool = False,
     progress: Progress = silent,
-) -> tuple[list[str], list[list]]:
-    """Write `table` with a label and its probability for each task, or the one named, and a note added.
-
-    Returns the columns and the first few rows, as a preview.
-    """
+) -> Labelled:
+    """Write `table` with a label and its probability for each task, or the one named, and a note added."""
     column = text_column_for(classifier, table, text_column)
     tasks = classifier.tasks(task)
-    prefixes = [f"{card.name} " for card in tasks] if len(tasks) > 1 else [""]
-    columns, added = list(table.columns), ["label", "probability", *["why"] * explained]
-    for name in [*(prefix + name for prefix in prefixes for name in added), "note"]:
-        while name.casefold() in map(str.casefold, columns):  # the user's own column stays as it is
-            name = f"predicted {name}"
-        columns.append(name)
+    names = _added_names(table, [card.name for card in tasks], explained)
 
-    def labelled() -> Iterator[list]:
+    def labelled() -> Iterator[tuple[Row, list[Cell]]]:
         done = 0.0
         for rows, texts in pieces(classifier, table, column, silent, 50 if explained else 20_000):
+            added: list[list[Cell]] = [[] for _ in rows]
             for card in tasks:
                 share = len(rows) / len(tasks)
                 answers = classifier.answer(
@@ -85,16 +99,38 @@ def label_table(
                 )
                 done += share
                 best, chances = answers.probabilities.argmax(1), answers.probabilities.max(1).round(4)
-                for cells, judged, label, chance in zip(
-                    rows, answers.judged, best, chances.tolist(), strict=True
+                for cells, text, judged, number, chance in zip(
+                    added, texts, answers.judged, best, chances.tolist(), strict=True
                 ):
-                    cells += [card.labels[label], chance] if judged else [None, None]
-                for cells, text in zip(rows, texts, strict=True) if explained else ():
-                    cells.append(in_short(explain(classifier, text, card.name)))
-            for cells, text, note in zip(rows, texts, answers.notes, strict=True):
-                yield [*cells, note if text.strip() else "No text in this row."]
+                    label = card.labels[number] if judged else None
+                    cells += [label, chance if judged else None]
+                    if explained:
+                        answer = Prediction(text, label, {}, None)
+                        cells.append(in_short(influences_on(classifier, answer, card.name)))
+            for row, cells, text, note in zip(rows, added, texts, answers.notes, strict=True):
+                yield row, [*cells, note if text.strip() else "No text in this row."]
 
     output = labelled()
-    first_rows = list(islice(output, _PREVIEW_ROWS))
-    write_table(target, columns, chain(first_rows, output))
-    return columns, first_rows
+    first = list(islice(output, _PREVIEW_ROWS))
+    formulas = write_with_columns(target, table, names, chain(first, output))
+    remarks = read_as(table.name, table.origin.encoding)
+    if not (isinstance(target, Path) and table.origin.workbook and target.suffix == own_suffix(table)):
+        remarks += summarize(table.notices)  # a workbook keeps its titles and its other sheets
+    if formulas:
+        remarks.append(
+            f"{formulas:,} {'cell' if formulas == 1 else 'cells'} that a spreadsheet would run as a formula "
+            "got an apostrophe in front."
+        )
+    preview = [[*row.cells, *added] for row, added in first]
+    return Labelled(table.row_count, [*table.columns, *names], preview, remarks)
+
+
+def _added_names(table: Table, tasks: list[str], explained: bool) -> list[str]:
+    prefixes = [f"{task} " for task in tasks] if len(tasks) > 1 else [""]
+    kinds = ["label", "probability", "why"] if explained else ["label", "probability"]
+    names: list[str] = []
+    for name in [*(prefix + kind for prefix in prefixes for kind in kinds), "note"]:
+        while name.casefold() in map(str.casefold, table.columns + names):  # the user's own stays as it is
+            name = f"predicted {name}"
+        names.append(name)
+    return names

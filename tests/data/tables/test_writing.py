@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook
 from trainers.data.tables import open_table, write_table
 from trainers.errors import UserError
 
-RISKY = ["=1+1", "@home", "+x", "-x", "\t=1", "-1+1"]
+RISKY = ["=1+1", "\t=1", "＝1", "-1+1", "+A1", "@SUM(A1:A9)", "-2+3+cmd|' /C calc'!A0", '+HYPERLINK ("a")']
 
 
 def test_csv_opens_as_text_in_a_spreadsheet(tmp_path):

@@ -1,14 +1,16 @@
 """Tables as people save them: reading, guessing columns, tidying labels, and writing results."""
 
-from .columns import choose_label_column, choose_text_column
+from .columns import choose_text_column
+from .label_column import choose_label_column, label_choices, predicted_columns
 from .labelled import LabelledRows, check_trainable, read_labelled
 from .labels import label_key
 from .limits import Limits
-from .opening import open_table
+from .reading.opening import open_table
 from .table import Notice, Row, Table
-from .writing import write_table
+from .writing import Cell, own_suffix, write_table, write_with_columns
 
 __all__ = [
+    "Cell",
     "LabelledRows",
     "Limits",
     "Notice",
@@ -17,8 +19,12 @@ __all__ = [
     "check_trainable",
     "choose_label_column",
     "choose_text_column",
+    "label_choices",
     "label_key",
     "open_table",
+    "own_suffix",
+    "predicted_columns",
     "read_labelled",
     "write_table",
+    "write_with_columns",
 ]

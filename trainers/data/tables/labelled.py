@@ -1,7 +1,7 @@
 """From a table to texts and classes, with an account of every row that was dropped or merged."""
 
-import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,10 +9,12 @@ import numpy as np
 
 from trainers.errors import UserError
 
-from .columns import choose_label_column, choose_text_column
-from .labels import label_key, label_order
+from .columns import choose_text_column
+from .label_column import choose_label_column, label_columns, split_column
+from .labels import NO, YES, joined_label, label_key, label_order, labels_in, normalized, several_labels
 from .limits import Limits
-from .table import Notice, Table, is_blank
+from .names import SPLITS
+from .table import Notice, Row, Table, is_blank
 
 FEWEST_ROWS = 4
 # What a failed formula leaves in a CSV. In a workbook such a cell is read as empty.
@@ -28,34 +30,38 @@ class LabelledRows:
     notices: list[Notice]
     text_column: str
     label_column: str
-    is_test: np.ndarray | None = None  # Only for folders with train and test levels.
+    is_test: np.ndarray | None = None  # Only where a column, or a folder's layout, gives a split.
+    encoding: str = ""
 
 
 def read_labelled(table: Table, text_column: str = "", label_column: str = "") -> LabelledRows:
     """The rows that have both a text and a label. Columns that are not named are guessed."""
     text_column = choose_text_column(table, text_column)
     label_column = choose_label_column(table, text_column, label_column)
-    text_index, label_index = table.columns.index(text_column), table.columns.index(label_column)
-    has_splits = table.is_folder and "split" in table.columns
+    text_index, label_of = table.columns.index(text_column), _label_reader(table, label_column)
+    split = split_column(table)
+    split_index = table.columns.index(split) if split and split not in (text_column, label_column) else None
+    file_index = len(table.columns) - (2 if table.columns[-1] == "split" else 1)  # in a folder's table
     key_of = cache(label_key)
 
     texts, spellings, lines, files, in_test = [], [], [], [], []
     notices = list(table.notices)
-    for line, cells in table.rows():
-        text, spelling = cells[text_index].strip(), cells[label_index]
-        file = f" ({cells[2]})" if table.is_folder else ""
+    for row in table.rows():
+        line, cells = row
+        text, spelling = cells[text_index].strip(), label_of(row)
+        file = f" ({cells[file_index]})" if table.is_folder else ""
         if not text or text in _FORMULA_ERRORS:
             fault = "no text"
-        elif not key_of(spelling) or spelling in _FORMULA_ERRORS:
+        elif not key_of(spelling) or spelling.strip() in _FORMULA_ERRORS:
             fault = "no label"
         elif text == text_column and spelling.strip() == label_column:
             fault = "repeats the header"
         else:
-            texts.append(unicodedata.normalize("NFC", text).replace("\xa0", " "))
+            texts.append(normalized("NFC", text).replace("\xa0", " "))
             spellings.append(spelling)
             lines.append(line)
             files.append(file)
-            in_test.append(has_splits and cells[3] == "test")
+            in_test.append(split_index is not None and SPLITS.get(key_of(cells[split_index])) == "test")
             continue
         if not is_blank(cells):
             notices.append(Notice(line, "dropped", fault + file))
@@ -67,8 +73,13 @@ def read_labelled(table: Table, text_column: str = "", label_column: str = "") -
     commonest: dict[str, str] = {}
     for spelling, _ in Counter(spellings).most_common():
         commonest.setdefault(key_of(spelling), spelling)
+    if joined := joined_label(commonest):
+        raise several_labels(
+            f"{table.name}, line {lines[spellings.index(commonest[joined])]}: {commonest[joined][:80]!r}",
+            "Keep one label a row, or write a combination with + to make it a class of its own.",
+        )
     keys = sorted(commonest, key=label_order)
-    names = [" ".join(unicodedata.normalize("NFC", commonest[key]).split()) for key in keys]
+    names = [" ".join(normalized("NFC", commonest[key]).split()) for key in keys]
     index_of = {key: index for index, key in enumerate(keys)}
     labels = [index_of[key_of(spelling)] for spelling in spellings]
 
@@ -81,8 +92,37 @@ def read_labelled(table: Table, text_column: str = "", label_column: str = "") -
     notices.sort(key=lambda notice: notice.line)
     is_test = np.array(in_test) if any(in_test) and not all(in_test) else None
     return LabelledRows(
-        texts, np.array(labels, np.int32), names, np.array(lines), notices, text_column, label_column, is_test
+        texts,
+        np.array(labels, np.int32),
+        names,
+        np.array(lines),
+        notices,
+        text_column,
+        label_column,
+        is_test,
+        table.origin.encoding,
     )
+
+
+def _label_reader(table: Table, label_column: str) -> Callable[[Row], str]:
+    """Gives a row's label, or "" for none."""
+    indices = {name: table.columns.index(name) for name in label_columns(table, label_column)}
+    key_of, unwrapped = cache(label_key), cache(labels_in)
+
+    def label_of(row: Row) -> str:
+        if len(indices) == 1:
+            found = unwrapped(row.cells[indices[label_column]])
+        else:
+            marks = {name: key_of(row.cells[index]) for name, index in indices.items()}
+            found = [name for name, mark in marks.items() if mark in YES]
+            for name, mark in marks.items():
+                if mark not in YES and mark not in NO and mark != key_of(name):  # a header may repeat
+                    raise UserError(f"{table.name}, line {row.line}: {name!r} is neither 0 nor 1.")
+        if len(found) > 1:
+            raise several_labels(f"{table.name}, line {row.line}: {found[0][:40]!r} and {found[1][:40]!r}")
+        return found[0] if found else ""
+
+    return label_of
 
 
 def check_trainable(rows: LabelledRows, limits: Limits = Limits()) -> None:

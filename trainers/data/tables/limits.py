@@ -6,6 +6,7 @@ from trainers.errors import UserError
 from trainers.phrasing import megabytes
 
 MOST_COLUMNS = 2_000
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 @dataclass(frozen=True)

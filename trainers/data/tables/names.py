@@ -1,7 +1,11 @@
 """What people call their columns, and what a value that is no one's text looks like."""
 
 import re
-import unicodedata
+
+from .labels import normalized
+
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+SPLITS |= dict.fromkeys(("dev", "val", "valid", "validation"), "validation")
 
 
 def _any_of(words: str) -> str:
@@ -20,6 +24,11 @@ _LABEL = _any_of(
     标签 標籤 类别 類別 分类 分類 类型 情感 情绪 意图 主题 标注"""
 )
 _RATING = _any_of("rating score star grade 评分 星级 打分")
+_VERDICT = _any_of("choice reason verdict decision outcome annotation")
+_PERSON = _any_of(
+    """annotator labeler labeller rater coder reviewer worker agent assignee owner operator author user
+    customer sender by 标注员 标注人 客服 用户 客户"""
+)
 _BOOKKEEPING = _any_of(
     """id uuid index idx number date time timestamp url email file split fold
     编号 序号 单号 日期 时间 链接"""
@@ -38,13 +47,15 @@ _ROLES = {
         "label": _LABEL,
         "rating": _RATING,
         "text": _TEXT,
+        "verdict": _VERDICT,
+        "person": f"{_PERSON}(?: ?name)?",
     }.items()
 }
 _NUMBER_OR_DATE = re.compile(r"[-+#$€£¥]?\.?\d[\d\s.,:/%+\-TZeE年月日]*")
 
 
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+def words_of(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalized("NFKC", name[-200:]))
     return " ".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
 
 
@@ -53,12 +64,13 @@ def is_column_name(cell: str) -> bool:
     cell = cell.strip()
     if len(cell) > 30 or re.search(r"[.!?。！？]$|\s\d", cell):
         return False
-    return bool(_KNOWN.fullmatch(_words(cell)) or (re.fullmatch(r"\w+_\w+", cell) and role_of(cell)))
+    is_identifier = re.fullmatch(r"\w+_\w+", cell) and role_of(cell) not in ("", "verdict", "person")
+    return bool(is_identifier or _KNOWN.fullmatch(words_of(cell)))
 
 
 def role_of(name: str) -> str:
-    """What a column's name says that it holds: "text", "label", "rating", "bookkeeping" or ""."""
-    words = _words(name)
+    """What a column's name says that it holds: a key of `_ROLES`, or nothing."""
+    words = words_of(name)
     if words in ("label text", "label name", "class name", "category name", "intent name"):
         return "label"
     return next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")

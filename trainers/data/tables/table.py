@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import dropwhile
+from typing import Any, NamedTuple
 
 from trainers.errors import UserError
 
@@ -22,6 +23,18 @@ class Notice(NamedTuple):
     reason: str
 
 
+class Origin(NamedTuple):
+    """What a file held beyond its cells' texts, so that it can be given back."""
+
+    encoding: str = ""  # A workbook has none.
+    workbook: bytes = b""
+    sheet: str = ""
+    objects: Callable[[], Iterator[dict[str, Any]]] | None = None  # In JSON, one for each row.
+
+
+_NO_ORIGIN = Origin()
+
+
 def is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()
 
@@ -36,23 +49,35 @@ class Table:
     def __init__(
         self,
         name: str,
-        header: list[str] | None,
+        header: Row | None,
         records: Callable[[], Iterator[Row]],
         limits: Limits,
         notices: Iterable[Notice] = (),
         is_folder: bool = False,
+        origin: Origin = _NO_ORIGIN,
     ) -> None:
         self.name = name
         self.has_header = header is not None
-        self.limits = limits
+        self.header_line = header.line if header else 0
+        self.limits, self.origin = limits, origin
         self.notices = list(notices)  # What was left out: titles, other sheets, stray files.
         self.is_folder = is_folder
         self.row_count = 0
         self._records = records
 
-        names = [" ".join(cell.split()) for cell in header or []]
-        sample, self._kept = self._survey({index for index, name in enumerate(names) if name})
+        names = [" ".join(cell.split()) for cell in header.cells] if header else []
+        if max(map(len, names), default=0) > limits.text_characters:
+            raise limits.too_long(f"The header of {name}")
+        sample, filled = self._survey()
+        self._kept = sorted(filled | {index for index, name in enumerate(names) if name})
+        if not sample:
+            raise UserError(f"{name} has a header but no rows." if self._kept else f"{name} is empty.")
+        check_width(name, len(self._kept))
         self.columns = _unique(names[index] if index < len(names) else "" for index in self._kept)
+        self.header = self._fit(header.cells) if header else self.columns  # As it was typed.
+        self.empty_columns = [
+            column for column, index in zip(self.columns, self._kept, strict=True) if index not in filled
+        ]
         # Drawn from the whole table, because many are sorted by label.
         self.sample = [self._fit(cells) for cells in sample]
 
@@ -63,14 +88,23 @@ class Table:
         for _, row in zip(range(self.row_count), self._records(), strict=False):
             yield Row(row.line, self._fit(row.cells)) if has_gaps or len(row.cells) != width else row
 
+    def expecting(self, *names: str) -> "Table":
+        """This table, with its first row as the header if no other was found and it has one of `names`."""
+        first = next(row for row in self._records() if not is_blank(row.cells))
+        wanted = {name.strip().casefold() for name in names} - {""}
+        if self.has_header or wanted.isdisjoint(cell.strip().casefold() for cell in first.cells):
+            return self
+        records = rows_below(first.line, self._records)
+        return Table(self.name, first, records, self.limits, self.notices, origin=self.origin)
+
     def _fit(self, cells: list[str]) -> list[str]:
         return [cells[index] if index < len(cells) else "" for index in self._kept]
 
-    def _survey(self, used: set[int]) -> tuple[list[list[str]], list[int]]:
-        """Count and check the rows. Returns a sample, and the columns that have a name or a value."""
+    def _survey(self) -> tuple[list[list[str]], set[int]]:
+        """Count and check the rows. Returns a sample, and the columns that have a value."""
         sample: list[list[str]] = []
         chance = random.Random(0).random
-        width, unused = 0, set[int]()
+        filled, first_empty = set[int](), 0
         for count, (line, cells) in enumerate(self._records(), 1):
             joined = "".join(cells)
             if not joined.strip():
@@ -80,21 +114,20 @@ class Table:
             if len(joined) > self.limits.text_characters < max(map(len, cells)):
                 raise self.limits.too_long(f"{self.name}, line {line}")
             self.row_count = count
-            if len(cells) > width:
-                width = len(cells)
-                unused = set(range(width)) - used
-            if unused:
-                used |= {index for index in unused if index < len(cells) and cells[index].strip()}
-                unused -= used
-                check_width(self.name, len(used))
+            if len(cells) > first_empty:
+                filled.update(index for index in range(first_empty, len(cells)) if cells[index].strip())
+                check_width(self.name, len(filled))
+                while first_empty in filled:
+                    first_empty += 1
             if len(sample) < SAMPLE_ROWS:
                 sample.append(cells)
             elif (slot := int(chance() * count)) < SAMPLE_ROWS:
                 sample[slot] = cells
-        if not sample:
-            raise UserError(f"{self.name} has a header but no rows." if used else f"{self.name} is empty.")
-        check_width(self.name, len(used))
-        return sample, sorted(used)
+        return sample, filled
+
+
+def rows_below(line: int, records: Callable[[], Iterator[Row]]) -> Callable[[], Iterator[Row]]:
+    return lambda: dropwhile(lambda row: row.line <= line, records())
 
 
 def _unique(names: Iterable[str]) -> list[str]:

@@ -1,44 +1,95 @@
-"""Result tables that open properly in a spreadsheet."""
+"""Result tables that open properly in a spreadsheet, and users' own tables with columns added."""
 
 import csv
+import io
 import json
 import math
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from trainers.errors import UserError
+
+from .limits import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS
+from .table import Row, Table
 
 Cell = str | float | None
 Rows = Iterable[Sequence[Cell]]
 
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"\s*[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?%?\s*")
+_FORMULA_START = re.compile(r"\s*([=＝+\-@＋－＠])")
+# A function, a DDE command, or a reference to another sheet or file.
+_REACHES_OUT = re.compile(r"[^\W\d]\d*\s*[(（]|[|｜]|![$\w]|'#")
+_CELL_NAME = re.compile(r"\b[A-Za-z]{1,3}\$?\d+\b")
+_OPERATOR = re.compile(r"[+*/^&=<>]")
 
 
-def write_table(target: Path | TextIO, columns: list[str], rows: Rows) -> None:
-    """Write rows as they come: xlsx, TSV or JSON Lines by the suffix, and otherwise CSV."""
+def write_table(target: Path | TextIO, columns: list[str], rows: Rows) -> int:
+    """Write rows as they come: xlsx, TSV or JSON Lines by the suffix, and otherwise CSV.
+
+    Returns how many cells got an apostrophe, so that a spreadsheet does not run them.
+    """
     if not isinstance(target, Path):
-        _write_delimited(target, columns, rows, ",")
-        return
+        return _write_delimited(target, columns, rows, ",")
     suffix = target.suffix.lower()
-    try:
-        # Beside the target, so that the finished file takes its place in one step.
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            draft = Path(scratch, "draft")
-            if suffix == ".xlsx":
-                _write_workbook(draft, columns, rows)
-            elif suffix == ".jsonl":
-                _write_json_lines(draft, columns, rows)
+    with _draft_of(target) as draft:
+        if suffix == ".xlsx":
+            _write_workbook(draft, columns, rows)
+        elif suffix == ".jsonl":
+            _write_json_lines(draft, (dict(zip(columns, map(_plain, row), strict=True)) for row in rows))
+        else:
+            # Without the byte order mark, Excel reads UTF-8 as the local code page.
+            with draft.open("w", encoding="utf-8-sig", newline="") as file:
+                return _write_delimited(file, columns, rows, "\t" if suffix == ".tsv" else ",")
+    return 0
+
+
+def own_suffix(table: Table) -> str:
+    """The suffix under which `write_with_columns` gives a table back in its own format."""
+    suffix = Path(table.name).suffix.lower()
+    if table.origin.workbook:
+        return ".xlsm" if suffix == ".xlsm" else ".xlsx"
+    if table.origin.objects:
+        return ".jsonl"
+    return ".tsv" if suffix == ".tsv" else ".csv"
+
+
+def write_with_columns(
+    target: Path | TextIO, table: Table, names: list[str], rows: Iterable[tuple[Row, Sequence[Cell]]]
+) -> int:
+    """`write_table` for each of the table's own rows, with the cells to add to it under `names`."""
+    origin = table.origin
+    suffix = target.suffix.lower() if isinstance(target, Path) else ""
+    if isinstance(target, Path) and suffix == own_suffix(table) and (origin.workbook or origin.objects):
+        with _draft_of(target) as draft:
+            if origin.objects:
+                pairs = zip(rows, origin.objects(), strict=False)
+                _write_json_lines(
+                    draft, (own | dict(zip(names, added, strict=True)) for (_, added), own in pairs)
+                )
             else:
-                # Without the byte order mark, Excel reads UTF-8 as the local code page.
-                with draft.open("w", encoding="utf-8-sig", newline="") as file:
-                    _write_delimited(file, columns, rows, "\t" if suffix == ".tsv" else ",")
-            draft.replace(target)
+                from .sheet_columns import write_workbook_with_columns
+
+                cells = ((row.line, added) for row, added in rows)
+                write_workbook_with_columns(
+                    draft, origin.workbook, origin.sheet, table.header_line, names, cells
+                )
+        return 0
+    header = table.columns if suffix == ".jsonl" else table.header  # Keys have to differ.
+    return write_table(target, [*header, *names], ([*row.cells, *added] for row, added in rows))
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    """A path beside the target, so that the finished file takes its place in one step."""
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            yield Path(scratch, "draft")
+            Path(scratch, "draft").replace(target)
     except OSError as error:
         raise UserError(f"{target.name} cannot be written: {error.strerror}.") from None
 
@@ -51,24 +102,55 @@ def _plain(cell: Cell) -> Cell:
     return json.loads(str(cell)) if math.isfinite(cell) else None
 
 
-def _defused(cell: Cell) -> Cell:
-    if isinstance(cell, str):
-        return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-    return cell if cell is None or math.isfinite(cell) else None
+def _is_formula(cell: str) -> bool:
+    """After a sign or @, words, an amount or a phone number make no formula; a call or a sum does."""
+    if not (start := _FORMULA_START.match(cell)):
+        return False
+    rest = cell[start.end() :]
+    if start[1] in "=＝" or _REACHES_OUT.search(rest):
+        return True
+    operands, references = _CELL_NAME.subn("0", rest)
+    if any(map(str.isalpha, operands)):
+        return False
+    return bool(_OPERATOR.search(operands) or (references and start[1] not in "@＠"))
 
 
-def _write_delimited(file: TextIO, columns: list[str], rows: Rows, separator: str) -> None:
-    csv.writer(file, delimiter=separator).writerows(map(_defused, row) for row in chain([columns], rows))
+def _write_delimited(file: TextIO, columns: list[str], rows: Rows, separator: str) -> int:
+    formulas = 0
+
+    def defused(cell: Cell) -> Cell:
+        nonlocal formulas
+        if not isinstance(cell, str):
+            return cell if cell is None or math.isfinite(cell) else None
+        if not _is_formula(cell):
+            return cell
+        formulas += 1
+        return f"'{cell}"
+
+    csv.writer(file, delimiter=separator).writerows(map(defused, row) for row in chain([columns], rows))
+    return formulas
 
 
-def _write_json_lines(path: Path, columns: list[str], rows: Rows) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for row in rows:
-            record = dict(zip(columns, map(_plain, row), strict=True))
-            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+def _write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    # Half a surrogate pair goes back as the escape that it came as.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def _write_workbook(path: Path, columns: list[str], rows: Rows) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    # Zipped in memory: XlsxWriter leaves a zip that it could not finish open, to fail again at exit.
+    packed = io.BytesIO()
+    try:
+        _pack_workbook(packed, path.parent, columns, rows)
+    except FileCreateError as error:
+        traceback.clear_frames(error.args[0].__traceback__)  # closes that zip now
+        raise error.args[0] from None
+    path.write_bytes(packed.getvalue())
+
+
+def _pack_workbook(packed: io.BytesIO, scratch: Path, columns: list[str], rows: Rows) -> None:
     import xlsxwriter
 
     def refuse(what: str) -> UserError:
@@ -76,8 +158,8 @@ def _write_workbook(path: Path, columns: list[str], rows: Rows) -> None:
 
     if len(columns) > EXCEL_COLUMNS:
         raise refuse(f"more than {EXCEL_COLUMNS:,} columns")
-    options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
-    with xlsxwriter.Workbook(str(path), options) as book:
+    options = {"constant_memory": True, "tmpdir": str(scratch), "use_zip64": True}
+    with xlsxwriter.Workbook(packed, options) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         for index, row in enumerate(chain([columns], rows)):

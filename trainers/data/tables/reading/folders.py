@@ -1,20 +1,18 @@
 """Text files whose places give their labels: a folder for each class, or a file for each class."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from pathlib import PurePosixPath
 from statistics import median
 from typing import NamedTuple
 
+from trainers.data.tables.limits import Limits
+from trainers.data.tables.names import SPLITS, words_of
+from trainers.data.tables.table import Notice, Origin, Row, Table, is_blank
 from trainers.errors import UserError
 
-from .limits import Limits
 from .source import Source
-from .table import Notice, Row, Table
-
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_SPLITS |= dict.fromkeys(("dev", "val", "valid", "validation"), "validation")
 
 
 class _Placed(NamedTuple):
@@ -52,7 +50,44 @@ def read_folders(name: str, texts: list[Source], others: list[Source], limits: L
         Notice(0, "dropped", f"{file.name} is in no class") for file in texts if file.name not in read
     ]
     header = ["text", "label", "file", "split"] if has_splits else ["text", "label", "file"]
-    return Table(name, header, records, limits, notices, is_folder=True)
+    origin = _origin(file.source.encoding for file in placed)
+    return Table(name, Row(0, header), records, limits, notices, is_folder=True, origin=origin)
+
+
+def split_of(file: Source) -> str | None:
+    """The split that a file such as `train.csv` or `news.dev.txt` is named after."""
+    words = words_of(PurePosixPath(file.name).stem).split()
+    return next((SPLITS[word] for word in words if word in SPLITS), None)
+
+
+def join_splits(name: str, tables: dict[str, Table], others: list[Source], limits: Limits) -> Table:
+    """The table of each split, one below the other. `others` are only reported."""
+    first = tables["train"]
+    for table in tables.values():
+        if len(table.columns) == 1:
+            raise _named_after_splits(name)
+        if table.columns != first.columns:
+            raise UserError(f"{table.name} has other columns than {first.name}. Give them one at a time.")
+
+    def records() -> Iterator[Row]:
+        for split, table in tables.items():
+            for line, cells in table.rows():
+                yield Row(line, cells if is_blank(cells) else [*cells, table.name, split])
+
+    notices = [Notice(0, "dropped", f"{file.name} was not read") for file in others]
+    for table in tables.values():
+        notices += [notice._replace(reason=f"{notice.reason} ({table.name})") for notice in table.notices]
+    header = Row(0, [*first.columns, "file", "split"])
+    origin = _origin(table.origin.encoding for table in tables.values())
+    return Table(name, header, records, limits, notices, is_folder=True, origin=origin)
+
+
+def _origin(encodings: Iterable[str]) -> Origin:
+    return Origin(", ".join(sorted(set(encodings) - {""})))
+
+
+def _named_after_splits(name: str) -> UserError:
+    return UserError(f"The files in {name} are named after splits, not classes. Give them one at a time.")
 
 
 def _place(texts: list[Source]) -> tuple[list[_Placed], str]:
@@ -68,8 +103,8 @@ def _place(texts: list[Source]) -> tuple[list[_Placed], str]:
         for file, path in zip(texts, paths, strict=True)
         if path[:start] == wrapper and (len(path) == depth or len(path) > start + 1 < depth)
     ]
-    if all(len(path) > 1 and path[0].casefold() in _SPLITS for _, path in inside):
-        return [_Placed(file, _SPLITS[path[0].casefold()], path[1:]) for file, path in inside], ""
+    if all(len(path) > 1 and path[0].casefold() in SPLITS for _, path in inside):
+        return [_Placed(file, SPLITS[path[0].casefold()], path[1:]) for file, path in inside], ""
     return [_Placed(file, "", path) for file, path in inside], wrapper[-1] if wrapper else ""
 
 
@@ -78,10 +113,20 @@ def _hold_many_lines(placed: list[_Placed]) -> bool:
     return median(len(list(islice(filter(str.strip, file.source.lines()), 2))) for file in placed[:20]) > 1
 
 
+def _ends_in_labels(file: Source) -> bool:
+    """Whether the lines have tabs, with a few recurring values before the first or after the last."""
+    rows = [line.strip().split("\t") for line in islice(filter(str.strip, file.lines()), 100)]
+    return all(len(cells) > 1 for cells in rows) and any(
+        1 < len({cells[end] for cells in rows}) <= len(rows) / 2 for end in (0, -1)
+    )
+
+
 def _file_labels(name: str, placed: list[_Placed]) -> list[str]:
     paths = [PurePosixPath(file.place[0]) for file in placed]
-    if all(path.stem.casefold() in _SPLITS for path in paths):
-        raise UserError(f"The files in {name} are named after splits, not classes. Give them one at a time.")
+    if all(split_of(file.source) for file in placed):
+        raise _named_after_splits(name)
+    if all(_ends_in_labels(file.source) for file in placed):
+        raise UserError(f"The files in {name} are tables with labels of their own. Give them one at a time.")
     if len({path.stem for path in paths}) == 1 < len({path.suffix for path in paths}):
         return [path.suffix[1:] for path in paths]  # reviews.pos and reviews.neg
     return [path.stem for path in paths]

@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from trainers.data.tables.names import is_number_or_date
+from trainers.data.tables.table import Row
+
 from .header import find_named_header, first_rows
-from .names import is_number_or_date
-from .table import Row
 
 # A tie goes to the earliest, which is the least likely to be part of a text.
 SEPARATORS = "\t;|,"
+_RUN_OF_MARKS = re.compile(r"[_!+$#*~@%|]{3,}")
 
 
 class Layout(NamedTuple):
@@ -23,6 +25,18 @@ def find_layout(lines: list[str], separators: str = SEPARATORS) -> Layout | None
     candidates = [(*_fit(lines, separator), separator) for separator in separators]
     fit, width, separator = max(candidates, key=lambda candidate: candidate[0])
     return Layout(separator, width) if fit > 0.5 else None
+
+
+def find_long_separator(lines: list[str]) -> str | None:
+    """A separator of several marks, such as `_!_`, that nearly every line has equally often."""
+    filled = [line.strip() for line in lines if line.strip()]
+    runs = Counter(run for line in filled[:20] for run in _RUN_OF_MARKS.findall(line[:1000]))
+    for run, _ in runs.most_common(3):
+        if run == run[::-1] and len(set(run)) > 1 and not any(line.startswith(run) for line in filled):
+            times, agreeing = Counter(line.count(run) for line in filled).most_common(1)[0]
+            if times and agreeing >= max(2, 0.9 * len(filled)):
+                return run
+    return None
 
 
 def split_outside_prose(line: str, separator: str) -> list[str]:
@@ -64,8 +78,9 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
 def _join_quoted(lines: list[str], separator: str) -> dict[int, str]:
     """Records by their first line's number: several lines where they are properly quoted, else one."""
     records, start = {}, 0
+    spare = 10 * len(lines)  # Lines to read twice, or a stray quote on each would take quadratic time.
     while start < len(lines):
-        following = (lines[index] for index in range(start, len(lines)))
+        following = (lines[index] for index in range(start, len(lines) if spare > 0 else start + 1))
         reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             next(reader)
@@ -73,7 +88,7 @@ def _join_quoted(lines: list[str], separator: str) -> dict[int, str]:
             start += reader.line_num
         except csv.Error:
             records[start + 1] = lines[start].replace('"', "")
-            start += 1
+            start, spare = start + 1, spare - reader.line_num
     return records
 
 

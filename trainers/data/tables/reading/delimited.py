@@ -4,15 +4,16 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
+from trainers.data.tables.limits import Limits, check_width
+from trainers.data.tables.table import SAMPLE_ROWS, Origin, Row, Table, is_blank
 from trainers.errors import UserError
 
 from .header import table_from_grid
-from .limits import Limits, check_width
-from .separators import SEPARATORS, Layout, find_layout, split_outside_prose
+from .separators import SEPARATORS, Layout, find_layout, find_long_separator, split_outside_prose
 from .source import Source
-from .table import SAMPLE_ROWS, Row, Table, is_blank
 
 _EXCEL_HINT = re.compile(r'"?sep=([^\s"]|\t)"?[,;\s]*', re.IGNORECASE)
 # The unit separator is in no one's text, so a line stays whole while its quotes are still understood.
@@ -23,6 +24,13 @@ _LONGEST_RECORD = 10_000_000
 def read_delimited(source: Source, limits: Limits) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * _LONGEST_RECORD))
     head = list(islice(_lines(source), SAMPLE_ROWS))
+    origin = Origin(source.encoding)
+    if long := find_long_separator(head):  # It is chosen so that nothing needs quoting.
+
+        def split_lines() -> Iterator[Row]:
+            return (Row(n, line.rstrip("\n").split(long)) for n, line in enumerate(_lines(source), 1))
+
+        return table_from_grid(source.name, split_lines, limits, origin)
     hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
     skip = 1 if hint else 0
     layout = find_layout(head[skip:], hint[1] if hint else SEPARATORS) or _ONE_COLUMN
@@ -34,7 +42,7 @@ def read_delimited(source: Source, limits: Limits) -> Table:
             return (Row(number, [line.rstrip("\n")]) for number, line in enumerate(lines, skip + 1))
         return _Parser(source.name, layout, head).parse(lines, skip + 1)
 
-    return table_from_grid(source.name, records, limits)
+    return table_from_grid(source.name, records, limits, origin)
 
 
 def _lines(source: Source) -> Iterator[str]:
@@ -62,6 +70,7 @@ class _Parser:
     def parse(self, lines: Iterator[str], number: int) -> Iterator[Row]:
         taken: list[str] = []  # The lines of the record being read.
         again: deque[str] = deque()  # Lines that a stray quote ran over.
+        repeated = furthest = 0
 
         def next_line() -> str:
             line = again.popleft() if again else next(lines)
@@ -76,6 +85,7 @@ class _Parser:
                 for cells in reader:
                     if len(taken) > 1:
                         self._check_nothing_swallowed(number, taken)
+                    cells = self._with_leading_spaces(cells, taken)
                     if len(cells) > self.width:
                         cells = self._narrow(number, cells, taken)
                     yield Row(number, cells)
@@ -83,10 +93,27 @@ class _Parser:
                     taken.clear()
                 return
             except csv.Error:
+                # One stray quote may run to the end of the file. One on each line would take quadratic time.
+                repeated, furthest = repeated + len(taken) - 1, max(furthest, number + len(taken))
+                if repeated > 10 * furthest:
+                    raise self._open_quote(number) from None
                 yield Row(number, self._ignoring_quotes(number, taken[0]))
                 again.extendleft(reversed(taken[1:]))
                 number += 1
                 taken.clear()
+
+    def _with_leading_spaces(self, cells: list[str], lines: list[str]) -> list[str]:
+        """Spaces are skipped to find the quote in `a, "b, c"`. Before an unquoted cell they are its own."""
+        record = "".join(lines)
+        if self.separator + " " not in record and not record.startswith(" "):
+            return cells
+        try:
+            exact = next(csv.reader(lines, delimiter=self.separator))
+        except csv.Error:
+            return cells
+        return (
+            exact if [cell.lstrip(" ") for cell in exact] == [cell.lstrip(" ") for cell in cells] else cells
+        )
 
     def _split_exactly(self, line: str) -> list[str] | None:
         line = line.rstrip("\n")
@@ -104,13 +131,14 @@ class _Parser:
             return cells[: self.width]
         if len(lines) == 1 and '"' not in lines[0] and (mended := self._split_exactly(lines[0])):
             return mended
-        if number <= self._first_full_line():
+        if number <= self._first_full_line:
             return cells  # A title may hold any number of commas.
         raise UserError(
             f"{self.name}, line {number}: {len(cells)} cells where the table has {self.width}. "
             f"Put double quotes around a text that contains {self.separator!r}."
         )
 
+    @cached_property
     def _first_full_line(self) -> int:
         """How many lines come before the first that has the table's width."""
         return next((index for index, line in enumerate(self.head) if self._split_exactly(line)), 0)

@@ -9,12 +9,12 @@ from functools import partial
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from trainers.data.tables.limits import Limits
+from trainers.data.tables.table import Notice, Origin, Row, Table
 from trainers.errors import UserError
 
 from .header import find_named_header, first_rows, table_from_grid
-from .limits import Limits
 from .source import Source
-from .table import Notice, Row, Table
 
 _FILLED_CELL = re.compile(
     rb"""[<:]c\s[^<>]{0,200}?\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})[^<>]{0,200}(?<!/)>"""
@@ -51,7 +51,8 @@ def read_workbook(source: Source, limits: Limits) -> Table:
         for sheet in sheets
         if sheet is not chosen
     ]
-    return table_from_grid(source.name, partial(_records, chosen), limits, notices)
+    origin = Origin(workbook=content.getvalue(), sheet=chosen.name)
+    return table_from_grid(source.name, partial(_records, chosen), limits, origin, notices)
 
 
 def _cells_spanned(archive: zipfile.ZipFile) -> int:
