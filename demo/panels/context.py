@@ -8,6 +8,7 @@ from typing import Concatenate
 import gradio as gr
 
 from demo.events import Trigger
+from demo.panels.fields import RunTimeDropdown
 from demo.workspace import Workspace
 from trainers.model.card import Card
 from trainers.model.classifier import Classifier
@@ -27,7 +28,7 @@ class TabContext:
     @classmethod
     def of(cls, workspace: Workspace, trainer: Trainer, shown: list[Trigger]) -> "TabContext":
         offered = workspace.offered(trainer.name)
-        model = gr.Dropdown(
+        model = RunTimeDropdown(
             offered,
             value=offered[0][1] if offered else None,
             label="Model",

@@ -6,13 +6,15 @@ from pathlib import Path
 import gradio as gr
 from markupsafe import Markup
 
-from demo.events import on, progress_of
+from demo.events import on, plain_message, progress_of
 from demo.panels.context import TabContext
+from demo.panels.fields import RunTimeDropdown
 from demo.panels.fold import Fold
 from demo.panels.predict import PredictPanel
-from demo.views.markup import join, note, shorten, table
+from demo.views.markup import excerpt, join, note, short_label, short_labels, table, with_line_breaks
 from demo.workspace import Choices
-from trainers.api import recipe_behind
+from trainers.api import recipe_behind, table_behind
+from trainers.data.progress import Progress, silent
 from trainers.data.public.download import fetch, find
 from trainers.data.tables import open_table, read_labelled
 from trainers.errors import UserError
@@ -40,7 +42,8 @@ _PICKS_EXAMPLE = """element.addEventListener('click', (event) => {
 
 def cell_choices(task: TaskCard) -> Choices:
     """The cells that hold anything: mistakes first, commonest first."""
-    names, cells = task.labels, task.scores.confusion if task.scores and task.answers_file else []
+    names = short_labels(task.labels)
+    cells = task.scores.confusion if task.scores and task.answers_file else []
     return [
         (
             f"{names[actual]}, {'right' if actual == guess else f'taken for {names[guess]}'} ({count:,})",
@@ -52,10 +55,10 @@ def cell_choices(task: TaskCard) -> Choices:
 
 def mistakes_panel(tab: TabContext, predict: PredictPanel, matrix: gr.HTML, task: gr.Radio) -> gr.Dropdown:
     """Returns the list of cells, which the report fills."""
-    cell = gr.Dropdown(
+    cell = RunTimeDropdown(
         label="Examples", info="Choose a cell of the matrix, there or here.", interactive=True, visible=False
     )
-    listing = gr.HTML(js_on_load=_PICKS_EXAMPLE, elem_classes="examples")
+    listing = gr.HTML(js_on_load=_PICKS_EXAMPLE, min_height=40, elem_classes="examples")
     download = gr.Button(visible=False)
     inputs = [tab.model, task, cell]
 
@@ -63,35 +66,48 @@ def mistakes_panel(tab: TabContext, predict: PredictPanel, matrix: gr.HTML, task
         tasks = read_card(folder).tasks
         return next((card for card in tasks if card.name == name), tasks[0])
 
-    def texts_in(folder: Path, task_name: str | None, picked: str) -> list[tuple[str, float]]:
-        card, (actual, predicted) = task_card(folder, task_name), map(int, picked.split("-")[1:])
-        return HeldOutAnswers.load(folder, card).cell(
-            actual, predicted, tab.workspace.held_out(folder)[card.name]
-        )
+    def texts_in(
+        folder: Path, task_name: str | None, picked: str, progress: Progress = silent
+    ) -> list[tuple[str, float]]:
+        card = task_card(folder, task_name)
+        _check_cell(card, picked)
+        actual, predicted = map(int, picked.split("-")[1:])
+        examples = tab.workspace.held_out(folder, progress)[card.name]
+        return HeldOutAnswers.load(folder, card).cell(actual, predicted, examples)
 
     def missing(folder: Path) -> list:
         recipe = recipe_behind(folder, read_card(folder))
         return [] if recipe.data_file else [source for source in recipe.sources() if not find(source)]
 
-    def pick(choice: str | None, task_name: str | None, clicked: gr.EventData, request: gr.Request) -> str:
-        card = task_card(tab.folder(request, choice), task_name)
-        if clicked.picked not in [value for _, value in cell_choices(card)]:
-            raise UserError(
-                "That cell is empty." if card.answers_file else "This model comes without its test answers."
-            )
-        return clicked.picked
+    def pick(choice: str | None, task_name: str | None, clicked: gr.EventData, request: gr.Request) -> dict:
+        try:
+            _check_cell(task_card(tab.folder(request, choice), task_name), clicked.picked)
+        except UserError as error:
+            return {listing: note(plain_message(error), "strong")}
+        return {cell: clicked.picked}
 
-    def show(choice: str | None, task_name: str | None, picked: str | None, request: gr.Request) -> list:
+    def show(
+        choice: str | None,
+        task_name: str | None,
+        picked: str | None,
+        request: gr.Request,
+        progress: gr.Progress = gr.Progress(),
+    ) -> list:
         if not picked:
             return ["", gr.update(visible=False)]
-        folder = tab.folder(request, choice)
-        if sources := missing(folder):
-            offer = ", ".join(f"{source.title} ({source.megabytes:g} MB)" for source in sources)
-            return [
-                note("The examples are not stored with the model."),
-                gr.update(value=f"Download {offer}", visible=True),
-            ]
-        return [_example_list(texts_in(folder, task_name, picked)), gr.update(visible=False)]
+        try:
+            folder = tab.folder(request, choice)
+            if sources := missing(folder):
+                offer = ", ".join(f"{source.title} ({source.megabytes:g} MB)" for source in sources)
+                return [
+                    note("The examples are not stored with the model."),
+                    gr.update(value=f"Download {offer}", visible=True),
+                ]
+            progress(0, "Reading the examples")
+            listed = _example_list(texts_in(folder, task_name, picked, progress_of(progress)))
+        except UserError as error:
+            listed = note(plain_message(error), "strong")
+        return [listed, gr.update(visible=False)]
 
     def fetch_data(choice: str | None, request: gr.Request, progress: gr.Progress = gr.Progress()) -> str:
         for source in missing(tab.folder(request, choice)):
@@ -101,20 +117,35 @@ def mistakes_panel(tab: TabContext, predict: PredictPanel, matrix: gr.HTML, task
     def send(
         choice: str | None, task_name: str | None, picked: str, clicked: gr.EventData, request: gr.Request
     ) -> list:
-        return [texts_in(tab.folder(request, choice), task_name, picked)[int(clicked.picked)][0], time.time()]
+        text, _ = texts_in(tab.folder(request, choice), task_name, picked)[int(clicked.picked)]
+        return [with_line_breaks(text), time.time()]
 
-    on([matrix.click], pick, [tab.model, task], cell)
+    on([matrix.click], pick, [tab.model, task], [cell, listing])
     fetched = on([download.click], fetch_data, tab.model, listing, show_progress="full", trigger_mode="once")
-    on([cell.change, *fetched], show, inputs, [listing, download], show_progress="minimal")
+    on(
+        [cell.change, *fetched],
+        show,
+        inputs,
+        [listing, download],
+        show_progress="full",
+        show_progress_on=listing,
+    )
     on([listing.click], send, inputs, [predict.box, predict.ask_again])
     return cell
+
+
+def _check_cell(task: TaskCard, picked: str) -> None:
+    if not task.answers_file:
+        raise UserError("This model comes without its test answers.")
+    if picked not in [value for _, value in cell_choices(task)]:
+        raise UserError("That cell is empty.")
 
 
 def _example_list(texts: list[tuple[str, float]]) -> Markup:
     button = Markup('<button value="{}"><b>{}</b><span>{}</span></button>')
     shown = texts[:_MOST_EXAMPLES]
     buttons = join(
-        button.format(number, percent(share), shorten(text, 240))
+        button.format(number, percent(share), excerpt(text, 240))
         for number, (text, share) in enumerate(shown)
     )
     caption = f"{len(shown)} of {len(texts):,}, most confident first. Choose one to edit it and try again."
@@ -129,13 +160,12 @@ def suspects_panel(tab: TabContext) -> None:
     def show(choice: str | None, request: gr.Request) -> Markup:
         folder = tab.folder(request, choice)
         card = read_card(folder)
-        suspects = find_suspects(
-            read_labelled(open_table(Path(recipe_behind(folder, card).data_file)), *card.columns)
-        )
+        opened = open_table(table_behind(folder, card), encoding=recipe_behind(folder, card).encoding)
+        suspects = find_suspects(read_labelled(opened, *card.columns))
         if not suspects:
             return note("No row looks clearly mislabelled.")
         rows = [
-            (s.line, shorten(s.text), s.label, s.likelier, percent(s.confidence))
+            (s.line, excerpt(s.text), short_label(s.label), short_label(s.likelier), percent(s.confidence))
             for s in suspects[:_MOST_SUSPECTS]
         ]
         caption = f"{len(suspects):,} rows read much more like another class than their own."

@@ -5,11 +5,16 @@ import subprocess
 from pathlib import Path
 
 import gradio as gr
+from markupsafe import Markup
 
 from demo.events import Trigger, on
+from demo.panels.fold import Fold
+from demo.views.markup import note
 from demo.workspace import Workspace
 from trainers.errors import UserError
 from trainers.exporting.archive import zip_model
+from trainers.model.card import Card
+from trainers.model.folder import read_card
 from trainers.phrasing import duration
 from trainers.processes import start_module
 
@@ -27,10 +32,15 @@ _BUSY = {
 
 
 def export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
-    with gr.Accordion("Take it with you", open=False, elem_classes="section"):
+    fold = Fold("Take it with you")
+    with fold.section:
         kind = gr.Radio(_FORMATS, value="zip", label="Format", info=_ABOUT)
-        button = gr.Button("Export the chosen model", variant="primary")
+        contents = gr.HTML(elem_classes="contents")
+        button = gr.Button("Export the chosen model", variant="primary", visible=False)  # until that is told
         download = gr.File(label="Exported model", visible=False, interactive=False)
+
+    def describe(choice: str | None, request: gr.Request) -> list:
+        return [_contents(read_card(workspace.model_folder(request, choice))), gr.update(visible=True)]
 
     def export(choice: str | None, kind: str, request: gr.Request) -> dict:
         folder = workspace.model_folder(request, choice)
@@ -45,8 +55,23 @@ def export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
                 shutil.rmtree(target.with_suffix(""), ignore_errors=True)
         return gr.update(value=str(target), visible=True)
 
+    fold.keep_fresh([model.change], describe, [model], [contents, button])
     on([button.click], export, [model, kind], download, show_progress_on=kind, **_BUSY)
     on([model.change, kind.input], lambda: gr.update(visible=False), None, download)
+
+
+def _contents(card: Card) -> Markup:
+    always = "An export holds the model’s weights, class names, settings and scores."
+    if card.settings.get("data_file"):
+        return note(
+            f"{always} No text of your table goes with it. The vocabulary leaves as one-way digests: "
+            "nobody can read it, though they can test whether it has a word that they guess."
+        )
+    if card.settings.get("sentences"):
+        return note(always) + note(
+            "This toy’s own sentences go with it. Anyone who has the export can read them.", "strong"
+        )
+    return note(f"{always} Its vocabulary goes with it, and none of the texts that it was trained on.")
 
 
 def _export_apart(folder: Path, kind: str, target: Path, seconds: float | None) -> None:

@@ -1,16 +1,18 @@
 """Type a text, see the answer."""
 
 import json
+import time
 from dataclasses import dataclass
 
 import gradio as gr
 
-from demo.events import Trigger, on, plain_message
+from demo.events import on, plain_message
 from demo.links import link_field
 from demo.panels.context import TabContext
-from demo.views.markup import note
+from demo.panels.fields import browser_text, in_browser, with_choices
+from demo.views.markup import note, short_labels
 from trainers.errors import UserError
-from trainers.model.classifier import Classifier
+from trainers.model.classifier import Classifier, Prediction
 from trainers.storage import ASSETS
 
 TOP_CLASSES = 5
@@ -20,6 +22,16 @@ TITLES = {
     "SUBJ": "Subjectivity (SUBJ)",
     "IMDB": "As a review (IMDB)",
 }
+_EDITED = note("The text has changed since this answer. Press Predict.", "edited")
+
+
+@dataclass(frozen=True, eq=False)  # each is a change to Gradio, even for the same text
+class Answer:
+    """What is on show. Every view of it reads this, since the box and the model list may have moved on."""
+
+    text: str
+    model: str | None
+    by_task: dict[str, Prediction]  # empty if the model could not be asked
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,7 @@ class PredictPanel:
     box: gr.Textbox
     under_answer: gr.Column
     ask_again: gr.State  # change it, after filling the box, to have the text predicted
-    answered: list[Trigger]
+    answer: gr.State  # an `Answer`, or None before the first
 
 
 def predict_panel(
@@ -51,36 +63,38 @@ def predict_panel(
                     gr.Label(label="Answer", num_top_classes=TOP_CLASSES, min_width=220, visible=number == 0)
                     for number in range(tasks)
                 ]
+            edited = gr.HTML()
             remark = gr.HTML(note(caveat), elem_classes="remark")
             under_answer = gr.Column()
             tab.model.render()
 
+    ask_again, answer, answered_text = gr.State(0.0), gr.State(None), browser_text(first)
+
     def predict(text: str | None, choice: str | None, request: gr.Request) -> list:
+        text = text or ""
         shown = [gr.update(value={}, visible=number == 0) for number in range(tasks)]
         try:
-            (by_task,) = tab.ask(request, choice, Classifier.predict_tasks, [text or ""])
-            for number, (task, prediction) in zip(range(tasks), by_task.items(), strict=False):
-                title = TITLES.get(task, task) if tasks > 1 else "Answer"
-                shown[number] = gr.update(value=prediction.probabilities, label=title, visible=True)
-            message = note(prediction.note, "strong")
+            (by_task,) = tab.ask(request, choice, Classifier.predict_tasks, [text])
         except UserError as error:
-            message = note(plain_message(error), "strong")
-        return [*shown, message + note(caveat)]
+            return [*shown, note(plain_message(error), "strong") + note(caveat), Answer("", choice, {}), text]
+        for number, (task, prediction) in zip(range(tasks), by_task.items(), strict=False):
+            title = TITLES.get(task, task) if tasks > 1 else "Answer"
+            shares = zip(
+                short_labels(prediction.probabilities), prediction.probabilities.values(), strict=True
+            )
+            shown[number] = gr.update(value=dict(shares), label=title, visible=True)
+        return [*shown, note(prediction.note, "strong") + note(caveat), Answer(text, choice, by_task), text]
 
-    def refresh_models(choice: str | None, request: gr.Request) -> dict:
-        return tab.model_update(request, choice)
+    def refresh_models(choice: str | None, request: gr.Request) -> list:
+        return [with_choices(tab.workspace.model_choices(request, tab.trainer.name), choice), time.time()]
 
-    listed = on(tab.shown, refresh_models, tab.model, tab.model, preprocess=False)
-    ask_again = gr.State(0.0)
-    triggers = [
-        ask_again.change,
-        box.submit,
-        button.click,
-        tab.model.change,
-        tab.model_version.change,
-        *listed,
-        *(event.then for event in chosen),
-    ]
-    return PredictPanel(
-        box, under_answer, ask_again, on(triggers, predict, [box, tab.model], [*answers, remark])
-    )
+    on(tab.shown, refresh_models, tab.model, [tab.model, ask_again])
+    on([event.then for event in chosen], lambda: time.time(), None, ask_again)
+    # One handler for all of these, so that answers cannot overtake each other.
+    triggers = [ask_again.change, box.submit, button.click, tab.model.change, tab.model_version.change]
+    outputs = [*answers, remark, answer, answered_text]
+    on(triggers, predict, [box, tab.model], outputs, show_progress="minimal", show_progress_on=answers)
+    # The style sheet dims every view of the answer while this note is there.
+    compare = f"(typed, answered) => (typed ?? '') === (answered ?? '') ? '' : {json.dumps(_EDITED)}"
+    in_browser([box.change, answered_text.change], compare, [box, answered_text], edited)
+    return PredictPanel(box, under_answer, ask_again, answer)

@@ -1,15 +1,16 @@
 """How good the chosen model is, and how it was trained. It is all read from `model.json`."""
 
 import gradio as gr
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from demo.panels.context import TabContext
+from demo.panels.fields import RunTimeRadio
 from demo.panels.fold import Fold
 from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
 from demo.panels.predict import PredictPanel
 from demo.views import markup
 from demo.views.curves import curves
-from demo.views.markup import heading, note, table
+from demo.views.markup import heading, note, shorten, table
 from demo.views.plots import confusion_figure
 from trainers.model.card import Card, TaskCard
 from trainers.model.metrics import Scores
@@ -19,10 +20,10 @@ from trainers.phrasing import duration
 def report_panel(tab: TabContext, predict: PredictPanel) -> None:
     fold = Fold("Report")
     with fold.section:
-        task = gr.Radio(label="Task", visible=False, interactive=True)
+        task = RunTimeRadio(label="Task", visible=False, interactive=True)
         scores = gr.HTML(js_on_load=PICKS_CELL, elem_classes="pickable")
         cell = mistakes_panel(tab, predict, scores, task)
-        stage = gr.Radio(label="Curves of", visible=False, interactive=True)
+        stage = RunTimeRadio(label="Curves of", visible=False, interactive=True)
         method = gr.HTML()
 
     def show(choice: str | None, task_name: str | None, stage_name: str | None, request: gr.Request) -> list:
@@ -58,8 +59,10 @@ def _results(card: Card, task: TaskCard) -> Markup:
     unfinished = note(
         None if card.finished else "This run has not finished, so it has not been tested.", "strong"
     )
+    if task.scores is None and card.finished:
+        return note("This model has no held-out data.", "strong")
     if task.scores is None:
-        return unfinished + note("This model has no held-out data.", "strong")
+        return unfinished + note("Let it finish for a score, or score it on a labelled file of your own.")
     basis = note(f"Scored on {task.scores.examples:,} {markup.SCORED_ON[task.scored_on]}.")
     if task.scored_on == "training":
         basis = note(
@@ -78,10 +81,10 @@ def _method(card: Card, task: TaskCard) -> Markup:
         ("Networks", ", ".join(task.heads)),
         ("Time", duration(card.seconds)),
         ("Versions", ", ".join(f"{name} {number}" for name, number in card.versions.items())),
-        *(("Note", remark) for remark in card.remarks),
+        *(("Note", shorten(remark, 400)) for remark in card.remarks),
     ]
     settings = table(
-        ["Setting", "Value"], [(key, str(value)) for key, value in card.settings.items() if value != ""]
+        ["Setting", "Value"], [(key, escape(value)) for key, value in card.settings.items() if value != ""]
     )
     return heading("How it was trained") + Markup(
         "{}<details><summary>Every setting</summary>{}</details>"

@@ -6,14 +6,14 @@ import gradio as gr
 import numpy as np
 from markupsafe import Markup
 
-from demo.events import on
+from demo.events import on, plain_message
 from demo.panels.context import TabContext
 from demo.panels.fold import Fold
-from demo.panels.predict import PredictPanel
+from demo.panels.predict import Answer, PredictPanel
 from demo.views.charts import line_chart
-from demo.views.markup import heading, join, note
+from demo.views.markup import heading, join, note, short_label, short_labels
 from trainers.errors import UserError
-from trainers.insight.explanation import Influence, explanations, read_along
+from trainers.insight.explanation import Influence, influences_on, read_along
 
 _FAINTEST_FULL_COLOUR = 0.5  # in log-odds, so that a text where nothing matters does not look dramatic
 _MOST_LINES = 4
@@ -22,23 +22,26 @@ _MOST_NAMED_TOKENS = 24
 
 def why_panel(tab: TabContext, predict: PredictPanel, beside_answer: bool = True) -> None:
     with predict.under_answer if beside_answer else nullcontext():
-        picture = gr.HTML(elem_classes="why")
+        picture = gr.HTML(elem_classes=["why", "of-answer"])
 
-    def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
-        try:
-            by_task = tab.ask(request, choice, explanations, text or "")
-        except UserError:  # the answer has said why
+    def show(answer: Answer | None, request: gr.Request) -> Markup:
+        if answer is None:
             return Markup("")
-        parts = [
-            _coloured(
-                f"Why {why.prediction.label}" + f" ({task})" * (len(by_task) > 1), text or "", why.influences
-            )
-            for task, why in by_task.items()
-            if why.influences
-        ]
+        parts = []
+        for task, prediction in answer.by_task.items():
+            if prediction.label is None:
+                continue
+            title = f"Why {short_label(prediction.label)}"
+            if len(answer.by_task) > 1:
+                title += f" ({task})"
+            try:
+                influences = tab.ask(request, answer.model, influences_on, prediction, task)
+            except UserError as error:
+                return note(plain_message(error), "strong")
+            parts.append(_coloured(title, answer.text, influences))
         return join(parts) + _KEY if parts else Markup("")
 
-    on(predict.answered, show, [predict.box, tab.model], picture)
+    on([predict.answer.change], show, predict.answer, picture, show_progress="minimal")
 
 
 _KEY = Markup(
@@ -48,7 +51,7 @@ _KEY = Markup(
 
 
 def _coloured(title: str, text: str, influences: list[Influence]) -> Markup:
-    full = max(_FAINTEST_FULL_COLOUR, *(abs(influence.weight) for influence in influences))
+    full = max([_FAINTEST_FULL_COLOUR, *(abs(influence.weight) for influence in influences)])
     mark = Markup('{}<mark class="{}" style="--push:{:.2f}" title="{:+.2f}{}">{}</mark>')
     parts, place = [], 0
     for token in influences:
@@ -68,19 +71,18 @@ def _coloured(title: str, text: str, influences: list[Influence]) -> Markup:
 def reading_panel(tab: TabContext, predict: PredictPanel) -> None:
     fold = Fold("As it reads")
     with fold.section:
-        picture = gr.HTML(elem_classes="reading")
+        picture = gr.HTML(elem_classes=["reading", "of-answer"])
 
-    def show(text: str | None, choice: str | None, request: gr.Request) -> Markup:
-        if (reading := tab.ask(request, choice, read_along, text or "")) is None:
+    def show(answer: Answer | None, request: gr.Request) -> Markup:
+        reading = tab.ask(request, answer.model, read_along, answer.text) if answer else None
+        if reading is None:
             return note("There is no answer to follow.")
-        shares = reading.probabilities
+        shares, labels = reading.probabilities, short_labels(reading.labels)
         # The final answer first, then whatever else led along the way.
         leaders = np.argsort(-(shares.max(0) + (shares[-1] == shares[-1].max())))[:_MOST_LINES]
-        lines = {
-            reading.labels[n]: list(zip(reading.counts, 100 * shares[:, n], strict=True)) for n in leaders
-        }
+        lines = {labels[n]: list(zip(reading.counts, 100 * shares[:, n], strict=True)) for n in leaders}
         names = reading.last_tokens if len(reading.counts) <= _MOST_NAMED_TOKENS else None
         chart = line_chart("Probability, %", f"{reading.unit.capitalize()} read", lines, names)
         return chart + note("The answer that the model would give if the text ended at each point.")
 
-    fold.keep_fresh(predict.answered, show, [predict.box, tab.model], [picture])
+    fold.keep_fresh([predict.answer.change], show, [predict.answer], [picture])

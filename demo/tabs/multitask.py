@@ -11,7 +11,7 @@ from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.fold import Fold
 from demo.panels.moving import export_panel
-from demo.panels.predict import PredictPanel, predict_panel
+from demo.panels.predict import Answer, PredictPanel, predict_panel
 from demo.panels.report import report_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
@@ -35,7 +35,7 @@ def build(tab: TabContext) -> PredictPanel:
     predict = predict_panel(tab, "Sentence", lines=2, tasks=len(TASKS))
     with gr.Row():
         with gr.Column(min_width=300):
-            gates = gr.HTML()
+            gates = gr.HTML(elem_classes="of-answer")
         with gr.Column(min_width=300):
             why_panel(tab, predict, beside_answer=False)
     train_panel(tab, featured=["tasks", "baseline", "fine_tune_epochs"])
@@ -46,9 +46,11 @@ def build(tab: TabContext) -> PredictPanel:
     files_panel(tab)
     export_panel(tab.workspace, tab.model)
 
-    def show_gates(text: str | None, choice: str | None, request: gr.Request) -> Markup:
+    def show_gates(answer: Answer | None, request: gr.Request) -> Markup:
+        if answer is None:
+            return Markup("")
         try:
-            words, openings = tab.ask(request, choice, gate_openings, text or "")
+            words, openings = tab.ask(request, answer.model, gate_openings, answer.text)
         except UserError:  # the answer has said why
             return Markup("")
         return _gate_picture(words, openings) if words else Markup("")
@@ -63,7 +65,7 @@ def build(tab: TabContext) -> PredictPanel:
                     continue
         return _results(own)
 
-    on(predict.answered, show_gates, [predict.box, tab.model], gates)
+    on([predict.answer.change], show_gates, predict.answer, gates, show_progress="minimal")
     fold.keep_fresh([tab.model_version.change], show_results, [], [results])
     return predict
 

@@ -4,11 +4,12 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.events import Trigger, on, plain_message
+from demo.panels.fields import RunTimeDropdown
+from demo.panels.manage_runs import manage_panel
 from demo.panels.moving import import_panel
 from demo.views.comparison import Entry, comparison
-from demo.views.markup import note, table
+from demo.views.markup import note, short_label, shorten, table
 from demo.workspace import Workspace
-from trainers.catalog import recipe_of
 from trainers.errors import UserError
 from trainers.model.classifier import Classifier
 from trainers.model.folder import read_card
@@ -26,7 +27,7 @@ def build(workspace: Workspace, shown: Trigger) -> None:
     listing = gr.HTML(elem_classes="runs")
     timer = gr.Timer(2, active=False)
     with gr.Accordion("Compare", open=True, elem_classes="section"):
-        chosen = gr.Dropdown(
+        chosen = RunTimeDropdown(
             label="Models to compare", multiselect=True, max_choices=_MOST_COMPARED, interactive=True
         )
         compared = gr.HTML(elem_classes="compared")
@@ -37,16 +38,8 @@ def build(workspace: Workspace, shown: Trigger) -> None:
             max_lines=4,
         )
         verdicts = gr.HTML(elem_classes="verdicts")
-    with gr.Accordion("Rename, repeat or delete", open=False, elem_classes="section"):
-        with gr.Row():
-            managed = gr.Dropdown(label="Run to change", interactive=True, filterable=False)
-            title = gr.Textbox(label="New name", placeholder="Type a name", submit_btn="Rename", max_lines=1)
-        with gr.Row():
-            repeat = gr.Button("Repeat with these settings")
-            delete, confirm = (
-                gr.Button("Delete"),
-                gr.Button("Delete it for good", variant="stop", visible=False),
-            )
+    on_offer = gr.State(None)  # how the runs stand; the lists are left alone until that changes
+    managed = manage_panel(workspace, on_offer.change)
     imported = import_panel(workspace)
 
     def list_runs(request: gr.Request) -> list:
@@ -57,23 +50,23 @@ def build(workspace: Workspace, shown: Trigger) -> None:
             if runs
             else note("No runs yet. Train one in any tab.")
         )
-        return [sheet, gr.Timer(active=any(run.status().live for run, _ in runs))]
+        standing = [(run.folder.name, spec.title, run.has_model, run.status().state) for run, spec in runs]
+        timing = gr.Timer(active=any(run.status().live for run, _ in runs))
+        return [sheet, timing, standing]
 
-    def list_choices(selected: list[str] | None, one: str | None, request: gr.Request) -> list[dict]:
-        runs = [(spec.title, run.folder.name) for run, spec in workspace.runs(request)]
-        models, names = _models(workspace, request), [name for _, name in runs]
-        return [
-            gr.update(
-                choices=[(shown, name) for name, shown in models.items()],
-                value=[name for name in selected or [] if name in models],
-            ),
-            gr.update(choices=runs, value=one if one in names else next(iter(names), None)),
-        ]
+    def list_models(selected: list[str] | None, request: gr.Request) -> dict:
+        models = _models(workspace, request)
+        choices = [(title, name) for name, title in models.items()]
+        kept = [name for name in selected or [] if name in models]
+        if kept == (selected or []):  # the user may have chosen anew meanwhile
+            return gr.update(choices=choices)
+        return gr.update(choices=choices, value=kept)
 
     def entries(selected: list[str], request: gr.Request) -> list[Entry]:
         titles = _models(workspace, request)
-        folders = {name: workspace.model_folder(request, name) for name in selected[:_MOST_COMPARED]}
-        return [Entry(titles.get(name, name), folder, read_card(folder)) for name, folder in folders.items()]
+        names = [name for name in selected[:_MOST_COMPARED] if name in titles]
+        folders = {name: workspace.model_folder(request, name) for name in names}
+        return [Entry(titles[name], folder, read_card(folder)) for name, folder in folders.items()]
 
     def show_comparison(selected: list[str] | None, request: gr.Request) -> Markup:
         return comparison(entries(selected or [], request))
@@ -85,32 +78,16 @@ def build(workspace: Workspace, shown: Trigger) -> None:
             for task, found in by_task.items():
                 chance = percent(found.probabilities[found.label]) if found.label is not None else ""
                 name = entry.title + f", {task}" * (len(by_task) > 1)
-                rows.append((name, found.label or "no label", chance, found.note or ""))
-        return table(["Model", "Answer", "Probability", ""], rows, numbers=[2]) if rows else Markup("")
+                rows.append((name, short_label(found.label or "no label"), chance, found.note or ""))
+        if not rows:
+            return Markup("")
+        answered = note(f"For “{shorten(typed or '', 100)}”:")
+        return answered + table(["Model", "Answer", "Probability", ""], rows, numbers=[2])
 
-    def rename(name: str | None, new_title: str | None, request: gr.Request) -> str:
-        workspace.rename(request, name, new_title or "")
-        return ""
-
-    def start_again(name: str | None, request: gr.Request) -> None:
-        workspace.start(request, recipe_of(workspace.run(request, name)))
-
-    def remove(name: str | None, request: gr.Request) -> None:
-        workspace.delete(request, name)
-
-    changed = [
-        shown,
-        *imported,
-        *on([title.submit], rename, [managed, title], title),
-        *on([repeat.click], start_again, managed, trigger_mode="once"),
-        *on([confirm.click], remove, managed, trigger_mode="once"),
-    ]
-    ticked = on([timer.tick, *changed], list_runs, None, [listing, timer])
-    on(ticked, list_choices, [chosen, managed], [chosen, managed], preprocess=False)
-    on([chosen.change], show_comparison, chosen, compared)
-    on([text.submit, chosen.change], show_verdicts, [text, chosen], verdicts)
-    on([delete.click], lambda: gr.update(visible=True), None, confirm)
-    on([managed.change], lambda: gr.update(visible=False), None, confirm)
+    on([timer.tick, shown, *imported, *managed], list_runs, None, [listing, timer, on_offer])
+    on([on_offer.change], list_models, chosen, chosen)
+    on([chosen.change, on_offer.change], show_comparison, chosen, compared)
+    on([text.submit, chosen.change], show_verdicts, [text, chosen], verdicts, show_progress="minimal")
 
 
 def _models(workspace: Workspace, request: gr.Request) -> dict[str, str]:
@@ -130,7 +107,9 @@ def _row(run: Run, spec: Spec) -> tuple[str, ...]:
             card = read_card(run.folder)
             scores = [task.scores.accuracy for task in card.tasks if task.scores]
             data = ", ".join(task.name for task in card.tasks)
-            score = f"{' / '.join(map(percent, scores))} ({card.tasks[0].scored_on})" if scores else ""
+            score = (
+                f"{' / '.join(map(percent, scores))} ({card.tasks[0].scored_on})" if scores else "not tested"
+            )
         except UserError as error:
             state = plain_message(error)
     size = bytes_in(run.folder)

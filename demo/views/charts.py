@@ -61,7 +61,7 @@ def line_chart(
                 Markup('<circle cx="{}" cy="{}" r="3" fill="{}"/>').format(x, y, colour) for x, y in places
             ]
     key = Markup('<span><i style="background:{}"></i>{}</span>')
-    legend = join(key.format(colour, shorten(name, 50)) for name, _, colour in drawn)
+    legend = join(key.format(colour, name) for name, _, colour in drawn)
     return Markup(
         '<figure class="chart"><figcaption><b>{0}</b>{1}</figcaption>'
         '<svg viewBox="0 0 {2} {3}" role="img" aria-label="{0}">{4}</svg></figure>'

@@ -1,5 +1,7 @@
 """Bits of HTML. `Markup` escapes whatever is formatted into it, so users' text stays text."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
@@ -7,6 +9,9 @@ from markupsafe import Markup
 from trainers.model.card import Trial
 from trainers.model.metrics import Scores
 from trainers.phrasing import duration, percent
+
+_LONGEST_CELL, _LONGEST_LABEL = 300, 48
+_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 
 SCORED_ON = {
     "test": "held-out test examples",
@@ -29,13 +34,16 @@ def heading(text: str) -> Markup:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]], numbers: Sequence[int] = ()) -> Markup:
-    """`numbers` are the columns to align on the right."""
+    """`numbers` are the columns to align on the right. A long cell is cut short, unless it is `Markup`."""
+
+    def fitted(value: object) -> object:
+        return value if isinstance(value, Markup) else shorten(str(value), _LONGEST_CELL)
 
     def line(tag: str, cells: Sequence[object]) -> Markup:
         cell = Markup('<{0} class="{1}">{2}</{0}>')
         return Markup("<tr>{}</tr>").format(
             join(
-                cell.format(tag, "number" if place in numbers else "", value)
+                cell.format(tag, "number" if place in numbers else "", fitted(value))
                 for place, value in enumerate(cells)
             )
         )
@@ -59,6 +67,27 @@ def shorten(text: str, length: int = 160) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def short_label(label: str, length: int = _LONGEST_LABEL) -> str:
+    return shorten(label, length)
+
+
+def short_labels(labels: Iterable[str], length: int = _LONGEST_LABEL) -> list[str]:
+    """Labels that would be cut to the same beginning are numbered, so that they stay apart."""
+    short = [short_label(label, length) for label in labels]
+    counts = Counter(short)
+    return [f"{label} ({number})" if counts[label] > 1 else label for number, label in enumerate(short, 1)]
+
+
+def with_line_breaks(text: str) -> str:
+    """IMDB's reviews write a line break as `<br />`, which the models read as white space."""
+    return _LINE_BREAK.sub("\n", text)
+
+
+def excerpt(text: str, length: int = 160) -> str:
+    """The beginning of a data set's text, on one line."""
+    return shorten(" ".join(with_line_breaks(text).split()), length)
+
+
 def score_tiles(scores: Scores) -> Markup:
     low, high = map(percent, scores.interval)
     return tiles(
@@ -71,9 +100,10 @@ def score_tiles(scores: Scores) -> Markup:
 
 
 def class_table(scores: Scores) -> Markup:
+    labels = short_labels(row.label for row in scores.classes)
     rows = [
-        (row.label, f"{row.precision:.3f}", f"{row.recall:.3f}", f"{row.f1:.3f}", f"{row.examples:,}")
-        for row in scores.classes
+        (label, f"{row.precision:.3f}", f"{row.recall:.3f}", f"{row.f1:.3f}", f"{row.examples:,}")
+        for label, row in zip(labels, scores.classes, strict=True)
     ]
     return table(["Class", "Precision", "Recall", "F1", "Examples"], rows, numbers=range(1, 5))
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
-from demo.views.markup import note, shorten
+from demo.views.markup import note, short_labels
 from trainers.model.metrics import Scores
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def confusion_figure(scores: Scores) -> Markup:
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     confusions = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
     shown = np.sort(np.argsort(-confusions, kind="stable")[:MOST_CLASSES])
-    labels = tuple(shorten(scores.classes[number].label, 22) for number in shown)
+    names = short_labels((row.label for row in scores.classes), 22)
+    labels = tuple(names[number] for number in shown)
     caption = "Each row shows, in percent, what the examples of one class were taken for."
     if len(shown) < len(counts):
         caption += f" These are the {len(shown)} most confused of {len(counts)} classes."
@@ -88,7 +89,6 @@ def _as_svg(figure: "Figure", title: str) -> Markup:
         figure.savefig(output, format="svg", transparent=True, bbox_inches="tight")
     svg = output.getvalue()
     svg = re.sub(r"<(style|metadata)\b.*?</\1>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-    # matplotlib has escaped the text.
-    return Markup('<figure class="plot" role="img" aria-label="{}">{}</figure>').format(
-        title, Markup(svg.replace(f": {_INK}", ": currentColor"))
-    )
+    # matplotlib has escaped the labels, so none of them is inside a tag.
+    svg = re.sub(r"<[^>]*>", lambda tag: tag[0].replace(f": {_INK}", ": currentColor"), svg)
+    return Markup('<figure class="plot" role="img" aria-label="{}">{}</figure>').format(title, Markup(svg))

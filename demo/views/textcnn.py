@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 
-from demo.views.markup import heading, join, note, shorten, table
+from demo.views.markup import heading, join, note, short_labels, shorten, table
 from trainers.insight.textcnn_steps import Steps
 from trainers.model.metrics import log_softmax
 
@@ -14,6 +14,7 @@ MOST_FILTERS, MOST_DIMENSIONS, MOST_WORDS, MOST_CLASSES = 12, 6, 30, 4
 
 
 def steps_view(steps: Steps, labels: list[str]) -> Markup:
+    labels = short_labels(labels, 24)
     classes = np.sort(np.argsort(-steps.logits)[:MOST_CLASSES])
     pushes = steps.pooled[:, None] * steps.output_weights[:, classes]  # [filters, classes]
     shown = np.sort(np.argsort(-np.ptp(pushes, axis=1), kind="stable")[:MOST_FILTERS]).tolist()

@@ -1,6 +1,7 @@
 """The views that say why, in Chromium."""
 
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -8,14 +9,16 @@ from playwright.sync_api import expect
 
 import trainers
 from tests.demo.driving import answer, choose, open_tab, predict, unfold
-from tests.made_up import topic_rows, train_here, write_table
+from tests.made_up import TOPICS, topic_rows, train_here, write_table
 from tests.waiting import until
+from trainers.model.folder import read_card
 from trainers.runs.run import list_runs
 
 
 @pytest.fixture(scope="module")
 def app(launch, tmp_path_factory):
     app, rows = launch(), topic_rows(300)
+    rows = [(f"{text}<br /><br />the", topic) for text, topic in rows]
     rows[0] = (rows[0][0], "tool")  # it is about fruit
     table = write_table(tmp_path_factory.mktemp("table") / "topics.csv", rows)
     network = {"data_file": table, "embedding_size": 8, "filters": 10, "batch_size": 16}
@@ -36,7 +39,12 @@ def cells(sheet):
 
 
 def fits_the_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    # Gradio clips what overflows, so the document itself never grows.
+    return (
+        page.get_by_role("tabpanel")
+        .filter(visible=True)
+        .evaluate("tab => tab.getBoundingClientRect().left + tab.scrollWidth <= window.innerWidth")
+    )
 
 
 def test_why_and_as_it_reads_on_a_dark_phone(visit, app):
@@ -86,9 +94,16 @@ def test_the_toys_logits_can_be_rebuilt_from_the_numbers_on_the_page(page):
 
     love = tab.locator(".plane text", has_text=re.compile("^love$"))
     trained = love.get_attribute("x")
+    last = tab.locator(".plane figcaption").text_content()
     tab.get_by_role("slider").fill("100")
     expect(tab.locator(".plane")).to_contain_text("after 100 epochs")
     assert love.get_attribute("x") != trained
+    tab.get_by_label("number input for Epoch").clear()
+    tab.get_by_label("number input for Epoch").press_sequentially("300", delay=400)  # 3 is below the least
+    expect(tab.locator(".plane")).to_contain_text("after 300 epochs")
+    assert not page.get_by_test_id("toast-body").count()
+    tab.get_by_test_id("reset-button").click()
+    expect(tab.locator(".plane figcaption")).to_have_text(last)
 
 
 def test_a_larger_textcnn_its_phrases_and_its_mistakes(page):
@@ -96,7 +111,7 @@ def test_a_larger_textcnn_its_phrases_and_its_mistakes(page):
     expect(answer(tab)).to_be_visible()
     unfold(tab, "Report")
     tab.locator("[id='cell-0-1']").click()
-    expect(tab.get_by_role("button", name="Download IMDB reviews (84 MB)")).to_be_visible()
+    expect(tab.get_by_role("button", name="Download IMDB reviews (84 MB)", exact=True)).to_be_visible()
 
     choose(tab, "Model", "strong")
     predict(tab, "my hammer is so very good")
@@ -108,13 +123,19 @@ def test_a_larger_textcnn_its_phrases_and_its_mistakes(page):
     np.testing.assert_allclose(total, np.array(logits[2:], float), atol=0.02)
     tab.get_by_role("button", name="Find the phrases").click()
     expect(tab.locator(".phrases tbody tr")).to_have_count(30)
+    for topic, words in TOPICS.items():
+        assert any(
+            speaks_for == topic and set(words) & set(phrases.split())
+            for _, speaks_for, phrases in cells(tab.locator(".block.phrases table"))
+        )
 
     tab.locator("[id='cell-2-2']").click()
     expect(tab.get_by_label("Examples", exact=True)).to_have_value(re.compile("weather, right"))
     example = tab.locator(".examples .sheet button").first
     text = example.locator("span").text_content()
+    assert "<br" not in text
     example.click()
-    expect(tab.locator(".predict textarea")).to_have_value(text)
+    expect(tab.locator(".predict textarea")).to_have_value(text.removesuffix(" the") + "\n\nthe")
     expect(answer(tab)).to_have_text("weather")
 
 
@@ -123,6 +144,27 @@ def test_labels_that_are_probably_wrong(page):
     expect(tab.get_by_label("Model", exact=True)).to_have_value("own")
     unfold(tab, "Labels that are probably wrong")
     expect(tab.get_by_role("row", name=re.compile(r"^2 .* tool fruit"))).to_be_visible()
+    expect(tab).not_to_contain_text("<br")
+    unfold(tab, "Take it with you")
+    expect(tab.locator(".block.contents")).to_contain_text("No text of your table goes with it")
+
+
+def test_an_imported_model_has_no_table_to_look_in(page, app, tmp_path):
+    trainers.export(app.home / "runs" / "own", "zip", tmp_path / "out")
+    tab = open_tab(page, "Runs")
+    unfold(tab, "Import a model")
+    tab.locator("input[type=file]").set_input_files(tmp_path / "out" / "own.zip")
+    expect(tab.locator(".block.runs")).to_contain_text("(imported)")
+    tab = open_tab(page, "Your data")
+    expect(tab.get_by_label("Model", exact=True)).to_have_value(re.compile("imported"))
+    for title in ("Labels that are probably wrong", "Report"):
+        unfold(tab, title)
+    gone = "The table that this model was trained on is not here."
+    expect(tab.locator(".section", has_text="probably wrong")).to_contain_text(gone)
+    tab.locator("[id='cell-0-0']").click()
+    plainly = re.compile(f"{gone}|comes without its test answers")
+    expect(tab.locator(".block.examples")).to_contain_text(plainly)
+    shutil.rmtree(list_runs(app.home / "runs")[0][0].folder)
 
 
 def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
@@ -149,8 +191,12 @@ def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
     tab.get_by_role("button", name="Rename", exact=True).click()
     expect(tab.locator(".block.runs")).to_contain_text("<i>first</i> try")
 
-    original = trainers.load(app.home / "runs" / "weak").card.members
-    tab.get_by_role("button", name="Repeat with these settings").click()
+    original = read_card(app.home / "runs" / "weak")
+    tab.get_by_role("button", name="Repeat…").click()
+    expect(tab.locator(".repetition")).to_contain_text("on its table topics.csv")
+    expect(tab.get_by_label("learning_rate", exact=True)).to_have_value("0.000001")
+    tab.get_by_label("epochs", exact=True).fill("2")
+    tab.get_by_role("button", name="Start training").click()
     expect(tab.locator(".runs tbody tr")).to_have_count(4)
     tab.get_by_role("button", name="Delete", exact=True).click()
     tab.get_by_role("button", name="Delete it for good").click()
@@ -158,4 +204,5 @@ def test_compare_rename_download_repeat_and_delete(page, app, tmp_path):
     assert not (app.home / "runs" / "weak").exists()
     repeated = list_runs(app.home / "runs")[0][0]
     until(lambda: repeated.status().state == "finished")
-    assert trainers.load(repeated.folder).card.members == original
+    card = read_card(repeated.folder)
+    assert (card.settings, card.data_digest) == (original.settings | {"epochs": 2}, original.data_digest)
