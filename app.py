@@ -16,7 +16,8 @@ def serve(arguments: Sequence[str] | None = None) -> int:
         epilog="TEXTLAB_FLAGS may hold flags too, for a Space. TEXTLAB_LOGIN=NAME:PASSWORD requires a login.",
     )
     add = parser.add_argument
-    add("--host", metavar="H", help="address to listen on (default: this machine only)")
+    host = os.environ.get("GRADIO_SERVER_NAME")
+    add("--host", metavar="H", default=host, help="address to listen on (default: this machine only)")
     add("--port", type=int, metavar="N", help="default: the first free one from 7860")
     add("--share", action="store_true", help="also open a temporary public link")
     add("--public", action="store_true", help="keep visitors apart and within limits, as on a Space")
@@ -36,12 +37,14 @@ def serve(arguments: Sequence[str] | None = None) -> int:
     given = sys.argv[1:] if arguments is None else arguments
     options = parser.parse_args([*shlex.split(os.environ.get("TEXTLAB_FLAGS", "")), *given])
 
-    from trainers.runs.model_host import ModelHost  # only now, so that --help is instant
-
-    models = ModelHost()  # it imports MindSpore while we import Gradio
-    from demo.server import launch
+    from demo.hosting.proxy_settings import bypass_proxy_for  # only now, so that --help is instant
+    from trainers.runs.model_host import ModelHost
 
     try:
+        bypass_proxy_for(options.host)
+        models = ModelHost()  # it imports MindSpore while we import Gradio
+        from demo.server import launch
+
         launch(options, models)
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)

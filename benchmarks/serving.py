@@ -17,7 +17,7 @@ import trainers
 from benchmarks import workloads
 from benchmarks.measuring import DO_NOTHING, TEXTLAB, Server, row, serving
 from benchmarks.visitor import Visitor
-from demo.server import NO_SUMMARIES
+from demo.hosting.internals import NO_SUMMARIES
 
 CLIENTS, MINUTES = 50, 5
 EPOCHS = 4  # enough to outlast the crowd

@@ -1,10 +1,9 @@
 """One visitor to a public page, the same across restarts."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 from benchmarks.measuring import Server
-from demo.hosting.visitors import COOKIE, require_visitor
+from demo.hosting.visitors import COOKIE, browser_name
 from tests.demo.raw_http import Caller
 from trainers.catalog import find_recipe
 from trainers.runs.run import Run
@@ -15,7 +14,7 @@ _COOKIES = {COOKIE: "a" * 43}
 class Visitor:
     def __init__(self, server: Server, home: Path) -> None:
         self.caller = Caller(server, _COOKIES)
-        self.folder = home / "visitors" / require_visitor(SimpleNamespace(cookies=_COOKIES))
+        self.folder = home / "visitors" / browser_name(_COOKIES[COOKIE])
 
     def train(self, recipe: str, settings: dict) -> Run:
         """A new run, started as a stopped one is resumed: the form is only drawn for a browser."""

@@ -2,16 +2,18 @@
 
 import errno
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from demo.hosting.visitors import current_user
 from trainers.data.progress import Progress
+from trainers.data.public.download import search_folders
 from trainers.errors import UserError
 from trainers.phrasing import duration
 from trainers.storage import home
@@ -20,12 +22,21 @@ Trigger = Callable[..., Any]
 
 
 def plain_message(error: Exception | str) -> str:
-    """An error as the page tells it."""
+    """An error as the page tells it to whoever sent the current request."""
     if isinstance(error, OSError):
         return "The disk is full." if error.errno == errno.ENOSPC else f"A file error: {error.strerror}."
-    message = str(error).replace(str(home()), "$TEXTLAB_HOME")
-    if data := os.environ.get("TEXTLAB_DATA"):
-        message = message.replace(str(Path(data).expanduser()), "$TEXTLAB_DATA")
+    return str(error) if current_user().is_owner else _for_a_visitor(str(error))
+
+
+def _for_a_visitor(message: str) -> str:
+    """They learn no folder of this machine, and are not told to put a file in one."""
+    is_about_data = any(str(folder) in message for folder in search_folders())
+    for folder in sorted(map(str, [*search_folders(), home()]), key=len, reverse=True):
+        below = rf"(\S*{re.escape(os.sep)})?"  # of a path in the folder, its last name stays
+        message = re.sub(re.escape(folder) + below, lambda path: "" if path[1] else "a folder", message)
+    if is_about_data:
+        cause = message.partition(". ")[0].rstrip(".")
+        return f"{cause}. Try again later, or ask this page’s owner to add the data."
     return message
 
 
@@ -68,5 +79,6 @@ def on(
     # `gr.on` takes components' events, but not the end of another handler.
     events = [trigger for trigger in triggers if not isinstance(trigger, partial)]
     listeners = [trigger for trigger in triggers if isinstance(trigger, partial)]
-    listeners += [partial(gr.on, events)] * bool(events)
+    if events:
+        listeners.append(partial(gr.on, events))
     return [listen(friendly(handler), inputs, outputs, **options).then for listen in listeners]

@@ -1,6 +1,7 @@
 """Links that hold a tab, a model and a text. The server stores nothing for them.
 
 The text stands after the `#`, which has room for a long one and stays out of every log.
+What is typed later is kept for a reload in `history.state`, and so stays out of the browser's history too.
 """
 
 import json
@@ -8,27 +9,40 @@ from typing import TYPE_CHECKING
 
 import gradio as gr
 
-from demo.events import on
+from demo.events import Trigger, on
+from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
 
 if TYPE_CHECKING:
     from demo.panels.predict import PredictPanel
 
 _MAKE = """(text, model) => {
-  const link = new URL(location.pathname, location.origin);
-  link.search = new URLSearchParams({tab: %s, model: model ?? ''});
+  // A frame has cookies of its own, so a link from there has to open in the Hub's frame again.
+  const name = %s, hub = %s;
+  const link = new URL(hub && window !== top ? hub : location.pathname, location.origin);
+  link.search = new URLSearchParams({tab: name, model: model ?? ''});
   link.hash = new URLSearchParams({text: text ?? ''});
   navigator.clipboard?.writeText(link.href).catch(() => {});
   return [link.href, model];
 }"""
 _READ = """() => {
   addEventListener('hashchange', () => location.reload());
-  const query = new URLSearchParams(location.search);
-  return [query.get('tab'), query.get('model'), new URLSearchParams(location.hash.slice(1)).get('text')];
+  for (const act of ['click', 'keydown', 'input']) addEventListener(act, () => window.userActed = true, true);
+  const query = new URLSearchParams(location.search), hash = new URLSearchParams(location.hash.slice(1));
+  const {model, text} = history.state?.shown ?? {model: query.get('model'), text: hash.get('text')};
+  return [query.get('tab'), model, text];
 }"""
-_REMEMBER = """() => {
-  const name = %s, query = new URLSearchParams(location.search);
-  if (query.get('tab') !== name) history.replaceState(null, '', `?tab=${name}`);
+_REMEMBER = """(text, model) => {
+  const {name, first, selected} = %s;
+  const query = new URLSearchParams(location.search), hash = new URLSearchParams(location.hash.slice(1));
+  const inView = (query.get('tab') ?? first) === name;
+  // Gradio selects the first tab as the page loads, whichever tab the link names.
+  if (!window.userActed && (name === first || inView)) return;
+  if (!selected && !inView) return;
+  const linked = inView && query.get('model') === model && hash.get('text') === text;
+  try {
+    history.replaceState({shown: {model, text}}, '', linked ? location.href : `?tab=${name}`);
+  } catch {}  // Safari refuses more than 100 in 10 s; leaving the box tries again
 }"""
 
 
@@ -39,18 +53,15 @@ def link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:
     )
 
     def show(link: str, choice: str | None) -> dict:
-        private = tab.workspace.public and choice not in tab.workspace.offers
-        reach = "This model is yours alone: it opens only in this browser." if private else ""
+        private = choice not in tab.workspace.offers
+        reach = "This model is yours: it opens for nobody else." if private else ""
         return gr.update(value=link, visible=True, info=f"It opens this tab, model and text. {reach}")
 
-    on([button.click], show, [box, tab.model], field, js=_MAKE % json.dumps(tab.trainer.name))
+    hub = f"https://huggingface.co/spaces/{space_id()}" if space_id() else None
+    make = _MAKE % (json.dumps(tab.trainer.name), json.dumps(hub))
+    on([button.click], show, [box, tab.model], field, js=make)
     hide = "() => ({__type__: 'update', visible: false})"  # it no longer matches what is on show
     gr.on([box.change, tab.model.change], None, None, field, js=hide, api_visibility="private")
-
-
-def remember_in_address(tab: gr.Tab) -> None:
-    """So that a refresh comes back to this tab."""
-    tab.select(None, js=_REMEMBER % json.dumps(tab.id), api_visibility="private")
 
 
 def follow_link(
@@ -60,7 +71,8 @@ def follow_link(
     first_shown: gr.State,
 ) -> None:
     """On loading, fill in what the address asks for. `first_shown` changes if the first tab stays in view."""
-    names = [tab.id for tab in tabs.children]  # type: ignore[attr-defined]
+    tab_items = [child for child in tabs.children if isinstance(child, gr.Tab)]
+    names = [str(item.id) for item in tab_items]
 
     def follow(name: str | None, model: str | None, text: str | None, request: gr.Request) -> dict:
         name = name if name in names else names[0]
@@ -69,8 +81,10 @@ def follow_link(
             updates[tabs] = gr.update(selected=name)
         if name in panels and text is not None:
             tab, predict = panels[name]
-            updates |= {predict.box: text, tab.model: tab.model_update(request, model)}
-            if updates[tab.model]["value"] != model:
+            updates[tab.model] = tab.model_update(request, model)
+            if text != predict.box.value:  # again, the visitor may have begun to type
+                updates[predict.box] = text
+            if model and updates[tab.model]["value"] != model:
                 gr.Warning(
                     "The link’s model is private, or is gone. Any answer here is another model’s.", None
                 )
@@ -79,3 +93,18 @@ def follow_link(
     parts = [gr.Textbox(visible=False) for _ in ("tab", "model", "text")]
     fields = [field for tab, predict in panels.values() for field in (predict.box, tab.model)]
     on([page.load], follow, parts, [tabs, first_shown, *fields], js=_READ)
+    for item in tab_items:
+        _remember_for_reload(item, names[0], panels.get(str(item.id)))
+
+
+def _remember_for_reload(item: gr.Tab, first: str, panel: tuple[TabContext, "PredictPanel"] | None) -> None:
+    """The address stays a link for as long as that is what is on show, and then names only the tab."""
+    fields: list[gr.Textbox | gr.Dropdown] = [panel[1].box, panel[0].model] if panel else []
+
+    def remember(triggers: list[Trigger], selected: bool) -> None:
+        script = _REMEMBER % json.dumps({"name": item.id, "first": first, "selected": selected})
+        gr.on(triggers, None, fields, js=script, api_visibility="private", trigger_mode="multiple")
+
+    remember([item.select], selected=True)
+    if panel:
+        remember([trigger for field in fields for trigger in (field.change, field.blur)], selected=False)

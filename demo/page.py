@@ -6,8 +6,10 @@ from contextlib import contextmanager
 import gradio as gr
 from markupsafe import Markup
 
+from demo.events import on
 from demo.hosting.limits import PublicLimits
-from demo.links import follow_link, remember_in_address
+from demo.hosting.visitors import User, user_of
+from demo.links import follow_link
 from demo.panels.context import TabContext
 from demo.tabs import multitask, own_data, runs, sentiment, single_model, surname, textcnn
 from demo.views.markup import facts
@@ -26,7 +28,7 @@ THEME = gr.themes.Default(
 _DAY = 24 * 3600
 
 
-def build_page(workspace: Workspace, title: str, single: bool) -> gr.Blocks:
+def build_page(workspace: Workspace, title: str, single: bool, public: bool) -> gr.Blocks:
     """With `single`, the page is a demo of the one model on offer."""
     offered = [offer.trainer for offer in workspace.offers.values()]
     modules = [
@@ -34,10 +36,10 @@ def build_page(workspace: Workspace, title: str, single: bool) -> gr.Blocks:
     ]
     if single:
         modules = [(TRAINERS[offered[0]], single_model)]
-    clearing = None if workspace.public else (_DAY // 24, _DAY)  # a public page sweeps on its own schedule
+    clearing = None if public else (_DAY // 24, _DAY)  # Gradio then also clears its copies at the end
     with gr.Blocks(title=title, analytics_enabled=False, delete_cache=clearing) as page:
         add_endpoints(workspace)  # first, or the page's own handlers would take some of the names
-        gr.HTML(_header(title, workspace.training))
+        header = gr.HTML(_header(title, workspace.training, User()))
         first_shown = gr.State(False)
         panels: dict = {}
         with gr.Tabs(elem_classes="single" if single else None) as tabs:
@@ -50,16 +52,35 @@ def build_page(workspace: Workspace, title: str, single: bool) -> gr.Blocks:
             if workspace.training:
                 with _tab("runs", runs.TITLE, runs.LEAD) as tab:
                     runs.build(workspace, tab.select)
-        if workspace.files:
-            gr.HTML(_limits(workspace.files.limits, workspace.training))
+        limits = _limits(workspace.files.limits, workspace.training)
+        foot = gr.HTML(limits if public else "")
+
+        def greet(request: gr.Request) -> tuple[Markup, str]:
+            user = user_of(request)
+            return _header(title, workspace.training, user), "" if user.is_owner else limits
+
+        on([page.load], greet, None, [header, foot])
         follow_link(page, tabs, panels, first_shown)
     return page.queue(api_open=False, default_concurrency_limit=4, max_size=500)
 
 
-def _header(title: str, training: bool) -> Markup:
+def _header(title: str, training: bool, user: User) -> Markup:
     name = Markup("Text<span>Lab</span>") if title == "TextLab" else title
-    lead = "Try a text classifier, see why it answers as it does" + ", train your own" * training
-    return Markup('<header class="masthead"><h1>{}</h1><p>{}.</p></header>').format(name, lead)
+    lead = "Try a text classifier, see why it answers as it does"
+    if training:
+        lead += ", train your own"
+    return Markup('<header class="masthead"><h1>{}</h1><p>{}.</p>{}</header>').format(
+        name, lead, _signed_in(user)
+    )
+
+
+def _signed_in(user: User) -> Markup:
+    if not (user.account or user.by_link):
+        return Markup()
+    # Without `all_session`, everyone who shares the account would be signed out.
+    sign_out = Markup('<a href="logout?all_session=false" target="_self">Sign out</a>')
+    name = "the owner" if user.by_link else user.account
+    return Markup('<p class="account">Signed in as {} · {}</p>').format(name, sign_out)
 
 
 def _limits(limits: PublicLimits, training: bool) -> Markup:
@@ -74,4 +95,3 @@ def _tab(name: str, title: str, lead: str) -> Iterator[gr.Tab]:
     with gr.Tab(title, id=name, elem_id=name) as tab:
         gr.HTML(f'<p class="lead">{lead}</p>')
         yield tab
-    remember_in_address(tab)

@@ -10,35 +10,34 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from demo.hosting.gate import Gate
+from demo.hosting.internals import NO_SUMMARIES, make_sessions_cheap
 from demo.hosting.limits import PublicLimits
-from demo.hosting.sessions import Sessions
+from demo.hosting.owner import OwnerAccess
+from demo.hosting.reception import Reception
 from demo.hosting.visitor_files import VisitorFiles
-from demo.hosting.visitors import VisitorCookie, strangers_can_come
+from demo.hosting.visitors import strangers_can_come
 from demo.offers import offers_for
 from demo.page import THEME, build_page
 from demo.workspace import Workspace
+from trainers.data.tables import Limits
 from trainers.errors import UserError
 from trainers.model.classifier import Classifier
 from trainers.runs.model_host import ModelHost
 from trainers.storage import ASSETS
 
-# Otherwise Gradio follows each event with a summary of all earlier ones, for a monitoring page that is off.
-NO_SUMMARIES = {"GRADIO_ANALYTICS_CACHE_FREQUENCY": str(1 << 60), "GRADIO_ANALYTICS_MAX_EVENTS": "500"}
-
 
 def launch(options: Namespace, models: ModelHost) -> None:
-    host = options.host or os.environ.get("GRADIO_SERVER_NAME")
-    limits, logins = PublicLimits.changed(options.limit), _logins()
+    host, limits, logins, owner = options.host, PublicLimits.changed(options.limit), _logins(), OwnerAccess()
     if logins and options.mcp:
         raise UserError("--mcp does not go with TEXTLAB_LOGIN: MCP clients cannot log in.")
-    files = VisitorFiles(limits) if options.public or strangers_can_come(host, options.share) else None
+    public = options.public or strangers_can_come(host, options.share)
+    files = VisitorFiles(limits, has_visitors=public)
     training = not (options.no_training or options.only)
     workspace = Workspace(models, offers_for(options.feature, options.only), files, training)
     Thread(target=_warm_up, args=[workspace], daemon=True).start()
-    if files:
-        files.start()
+    files.start()
     os.environ.update(NO_SUMMARIES)
-    page = build_page(workspace, options.title, single=bool(options.only))
+    page = build_page(workspace, options.title, single=bool(options.only), public=public)
     try:
         page.launch(
             server_name=host,
@@ -50,11 +49,12 @@ def launch(options: Namespace, models: ModelHost) -> None:
             css_paths=[ASSETS / "style.css"],
             favicon_path=ASSETS / "icon.svg",
             footer_links=["api", "settings"],
-            max_file_size=workspace.table_limits.file_bytes,
+            max_file_size=max(Limits().file_bytes, limits.tables.file_bytes),  # `Gate` limits visitors
             ssr_mode=False,  # one behaviour, on a Space and off it
             enable_monitoring=False,
             run_history=False,
-            app_kwargs={"middleware": [Middleware(VisitorCookie), Middleware(Gate, files)] if files else []},
+            trusted_origins="*",  # `Reception` judges: Gradio would drop all cookies behind a bare proxy
+            app_kwargs={"middleware": [Middleware(Reception, owner, public), Middleware(Gate, files)]},
             quiet=not options.share,
             prevent_thread_lock=True,
         )
@@ -62,9 +62,10 @@ def launch(options: Namespace, models: ModelHost) -> None:
         raise UserError(
             f"cannot listen on {host or '127.0.0.1'}, port {options.port or 7860}. Is it in use?"
         ) from None
-    page.app.state_holder = Sessions(page)
+    make_sessions_cheap(page)
     gc.freeze()  # a full collection would walk through all of Gradio, while someone waits
-    print(f"TextLab is running at {page.local_url}", flush=True)
+    directions = owner.directions(f"{page.share_url}/" if page.share_url else str(page.local_url))
+    print(f"TextLab is running at {page.local_url}\n{directions}", flush=True)
     if options.mcp:
         print(page.mcp_error or f"MCP is at {page.local_url}gradio_api/mcp/", flush=True)
     gr.Blocks.block_thread(page)

@@ -8,10 +8,9 @@ from threading import Lock
 from typing import Concatenate
 
 import gradio as gr
-from gradio.utils import get_upload_folder
 
 from demo.hosting.visitor_files import VisitorFiles, new_place
-from demo.hosting.visitors import require_visitor, visitor_name
+from demo.hosting.visitors import User, current_user, user_of
 from demo.offers import Offer
 from trainers.api import held_out_examples
 from trainers.catalog import RECIPES, TRAINERS
@@ -26,7 +25,7 @@ from trainers.phrasing import duration
 from trainers.runs.jobs import Allowance, Jobs
 from trainers.runs.loaded_models import with_model
 from trainers.runs.model_host import Arguments, ModelHost, Result
-from trainers.runs.run import Run, Spec, list_runs, new_folder, runs_folder
+from trainers.runs.run import Run, Spec, list_runs, new_folder
 from trainers.training.recipe import Recipe
 
 _LONGEST_TITLE = 80
@@ -36,22 +35,24 @@ Choices = list[tuple[str, str]]  # what is shown, and what is sent back
 
 class Workspace:
     def __init__(
-        self, host: ModelHost, offers: dict[str, Offer], files: VisitorFiles | None, training: bool
+        self, host: ModelHost, offers: dict[str, Offer], files: VisitorFiles, training: bool
     ) -> None:
-        """A public page has `files`, and with them its limits."""
         self.host, self.offers, self.files, self.training = host, offers, files, training
         self.offered_folders = {offer.folder for offer in offers.values()}
-        self.public = files is not None
-        self.table_limits = files.limits.tables if files else Limits()
-        self.file_seconds = files.limits.file_seconds if files else None
-        self.jobs = Jobs(files.limits.allowance if files else Allowance())
+        self.jobs = Jobs()
         self._starting = Lock()
         self._held_out: tuple[object, dict[str, Examples]] = None, {}
         self._reading = Lock()
 
+    @property
+    def file_seconds(self) -> float | None:
+        """How long the current request may work on a file."""
+        return None if current_user().is_owner else self.files.limits.file_seconds
+
     def runs(self, request: gr.Request, trainer: str | None = None) -> list[tuple[Run, Spec]]:
         """The runs that this user may see, newest first. Every other look-up goes through here."""
-        if self.public and (visitor_name(request) is None or not self.training):
+        user = user_of(request)
+        if not user.is_owner and (user.name is None or not self.training):
             return []
         recipes = {
             recipe.name for name, t in TRAINERS.items() if trainer in (None, name) for recipe in t.recipes
@@ -65,13 +66,16 @@ class Workspace:
         raise UserError("That run is not here any more.")
 
     def start(self, request: gr.Request, recipe: Recipe) -> Run:
-        for path in filter(None, [recipe.data_file, recipe.test_file]) if self.public else ():
-            self.open_upload(path)  # a table past the limits is refused before it waits in the queue
+        user = user_of(request)
+        allowance = self._allowance(user)
+        if not user.is_owner:  # a table past the limits is refused before it waits in the queue
+            for path in filter(None, [recipe.data_file, recipe.test_file]):
+                _opened(path, self.files.limits.tables)
         seconds = recipe.expected_seconds(RECIPES[recipe.name])
-        if seconds > self.jobs.allowance.seconds:
+        if seconds > allowance.seconds:
             raise UserError(
                 f"That would train for about {duration(seconds)}; the limit here is "
-                f"{duration(self.jobs.allowance.seconds)}. Choose a quicker recipe, or fewer epochs."
+                f"{duration(allowance.seconds)}. Choose a quicker recipe, or fewer epochs."
             )
         with self._starting:
             self._check_turn(request)
@@ -83,18 +87,18 @@ class Workspace:
                     (run.folder / key).mkdir()
                     kept[key] = shutil.copy(setting.value, run.folder / key)
             run.write_spec(run.spec().model_copy(update={"settings": recipe.change(kept).values()}))
-            self.jobs.submit(run)
+            self.jobs.submit(run, allowance)
         return run
 
     def resume(self, request: gr.Request, name: str) -> None:
         with self._starting:
             self._check_turn(request)
-            self.jobs.submit(self.run(request, name))
+            self.jobs.submit(self.run(request, name), self._allowance(user_of(request)))
 
     def import_model(self, request: gr.Request, archive: Path) -> None:
         self._check_room(request)
         folder = new_folder("imported", self._parent(request))
-        self.host.call(import_model, archive, folder, RECIPES, self.jobs.allowance.model_bytes)
+        self.host.call(import_model, archive, folder, RECIPES, self._allowance(user_of(request)).model_bytes)
 
     def rename(self, request: gr.Request, name: str | None, title: str) -> None:
         run, title = self.run(request, name), " ".join(title.split())
@@ -110,8 +114,11 @@ class Workspace:
             raise UserError("That run is still training. Stop it first, in its own tab.")
         shutil.rmtree(run.folder)
 
+    def _allowance(self, user: User) -> Allowance:
+        return Allowance() if user.is_owner else self.files.limits.allowance
+
     def _check_turn(self, request: gr.Request) -> None:
-        if not self.files:
+        if user_of(request).is_owner:
             return
         if any(run.status().live for run, _ in self.runs(request)):
             raise UserError("You have a run in training already. Stop it, or wait for it to end.")
@@ -120,20 +127,18 @@ class Workspace:
         self._check_room(request)
 
     def _check_room(self, request: gr.Request) -> None:
-        if self.files:
-            self.files.check_room(require_visitor(request))
+        if not (user := user_of(request)).is_owner:
+            self.files.check_room(user)
 
     def open_upload(self, path: str | None) -> Table:
         if not path:
             raise UserError("Upload a file first.")
-        return _opened(path, self.table_limits)
+        return _opened(path, Limits() if current_user().is_owner else self.files.limits.tables)
 
     def download_path(self, request: gr.Request, name: str) -> Path:
         """In Gradio's own folder, so that it is served, and cleared away, like an upload."""
         self._check_room(request)
-        return new_place(
-            self.files.transfers(require_visitor(request)) if self.files else Path(get_upload_folder()), name
-        )
+        return new_place(self.files.transfers(user_of(request)), name)
 
     def offered(self, trainer: str) -> Choices:
         return [(offer.title, name) for name, offer in self.offers.items() if offer.trainer == trainer]
@@ -169,7 +174,7 @@ class Workspace:
             return self._held_out[1]
 
     def _parent(self, request: gr.Request) -> Path:
-        return self.files.runs(require_visitor(request)) if self.files else runs_folder()
+        return self.files.runs(user_of(request))
 
 
 @lru_cache(maxsize=2)  # opening reads every row; an upload's path is never used again, so it cannot go stale

@@ -58,11 +58,11 @@ class PublicLimits(Settings):
             ("Model size", f"{self.model_mb:,g} MB"),
             ("Runs", f"deleted {self.run_hours:g} hours after they end, so export what you want to keep"),
         ]
-        return [
+        of_all = [
             ("Text", f"{MAX_CHARACTERS:,} characters"),
             ("Upload", f"{self.upload_mb:,g} MB and {self.rows:,} rows"),
             ("Work on a file", f"{duration(self.file_seconds)} to label, score or export"),
             ("Your files", f"uploads and downloads are deleted after {self.file_hours:g} hours"),
             ("Disk", f"{self.visitor_mb:,g} MB a visitor, {self.disk_mb:,g} MB for all"),
-            *of_runs * training,
         ]
+        return of_all + of_runs if training else of_all

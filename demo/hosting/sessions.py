@@ -17,9 +17,16 @@ _PROBATION = 200  # newer sessions, after which one that holds no state is dropp
 class Sessions(StateHolder):
     def __init__(self, page: gr.Blocks) -> None:
         super().__init__()
-        self.set_blocks(page)
+        self.blocks = page
         self.capacity = _MOST_PAGES
         self._newest: deque[str] = deque()
+        self._pending = page._queue.pending_event_ids_session
+
+    def take_over(self) -> None:
+        """From the launched page's holder. A name that Gradio has dropped fails before that."""
+        self["trial"].state_data.clear()
+        self._drop("trial")
+        self.blocks.state_holder = self.blocks.app.state_holder = self
 
     def __getitem__(self, session_id: str) -> SessionState:
         with self.lock:
@@ -32,8 +39,11 @@ class Sessions(StateHolder):
                 old = self._newest.popleft()
                 # A page sets a state as it loads, and an API call never does.
                 if old != session_id and old in self.session_data and not self.session_data[old].state_data:
-                    del self.session_data[old]
-                    self.time_last_used.pop(old, None)
-                    if not (pending := self.blocks._queue.pending_event_ids_session).get(old):
-                        pending.pop(old, None)  # the queue keeps an empty set for each, for ever
+                    self._drop(old)
         return super().__getitem__(session_id)
+
+    def _drop(self, session_id: str) -> None:
+        del self.session_data[session_id]
+        self.time_last_used.pop(session_id, None)
+        if not self._pending.get(session_id):
+            self._pending.pop(session_id, None)  # the queue keeps an empty set for each, for ever

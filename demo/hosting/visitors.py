@@ -1,65 +1,109 @@
-"""Telling visitors apart where strangers can come, so that each sees only their own runs."""
+"""Who sent a request: the owner, or which visitor."""
 
 import hashlib
 import ipaddress
 import os
-import secrets
+from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import gradio as gr
-from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.requests import Request
 
+from demo.hosting.internals import current_request
 from trainers.errors import UserError
 
 COOKIE = "textlab_visitor"
 NEEDS_COOKIE = "This needs a cookie, to keep your files and runs yours. Allow cookies and reload."
-_LIFETIME = 30 * 24 * 3600
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
+
+
+@dataclass(frozen=True)
+class User:
+    is_owner: bool = False
+    name: str | None = None  # of their folders; a visitor with neither cookie nor account has none
+    account: str | None = None
+    by_link: bool = False  # the owner, in a browser that opened the owner's link
+
+    def require_name(self) -> str:
+        if self.name is None:
+            raise UserError(NEEDS_COOKIE)
+        return self.name
+
+
+def user_of(request: gr.Request | Request | None) -> User:
+    """As `Reception` found. With no request, nobody is trusted."""
+    return User() if request is None else request.state.user
+
+
+def current_user() -> User:
+    return user_of(current_request())
+
+
+def browser_name(cookie: str) -> str | None:
+    """A name for a folder or file, from which the cookie cannot be worked out."""
+    return _hashed(cookie) if len(cookie) >= 32 else None
+
+
+def account_name(account: str) -> str:
+    return f"account-{_hashed(account)}"  # no cookie leads to such a name
+
+
+def space_id() -> str | None:
+    return os.environ.get("SPACE_ID") or None
 
 
 def strangers_can_come(host: str | None, share: bool) -> bool:
-    if share or os.environ.get("SPACE_ID"):
-        return True
+    return share or space_id() is not None or not _is_loopback(host or "localhost")
+
+
+def comes_straight_from_this_machine(request: Request) -> bool:
+    """A proxy on this machine connects from loopback too, so look for each trace that one leaves."""
+    headers, host = request.headers, request.headers.get("host", "")
+    if any(name.startswith(_PROXY_HEADERS) for name in headers):
+        return False
+    if headers.get("x-gradio-user") == "mcp":  # Gradio, calling itself for whoever used an MCP tool
+        return False
+    # Every browser asks for this. nginx, which by default adds no header and hides the Host, does not.
+    if request.scope["http_version"] != "1.1" or headers.get("connection", "").lower() != "keep-alive":
+        return False
     try:
-        return host not in (None, "localhost") and not ipaddress.ip_address(str(host).strip("[]")).is_loopback
+        address = urlsplit(f"//{host}")
+        pages = [urlsplit(headers[name]).netloc for name in ("origin", "referer") if name in headers]
+        return (
+            _is_loopback(address.hostname or "")
+            and (address.port or 80) == request.scope["server"][1]
+            and all(page == host for page in pages)
+        )
     except ValueError:
-        return True
+        return False
 
 
-def visitor_name(request: gr.Request | HTTPConnection) -> str | None:
-    """A name for the visitor's folder, from which their cookie cannot be worked out."""
-    token = dict(request.cookies).get(COOKIE, "")
-    return hashlib.sha256(token.encode()).hexdigest()[:32] if len(token) >= 32 else None
+def comes_from_another_site(request: Request) -> bool:
+    """Whether another site's page sent it, other than by opening ours."""
+    headers = request.headers
+    if "sec-fetch-site" in headers:
+        opens_the_page = request.scope["path"] == "/" and headers.get("sec-fetch-mode") == "navigate"
+        return headers["sec-fetch-site"] in ("cross-site", "same-site") and not opens_the_page
+    if "origin" not in headers:  # over plain HTTP, it is all that a browser tells
+        return False
+    own = _host_in(f"//{headers.get('x-forwarded-host', headers.get('host', '')).partition(',')[0]}")
+    # Where a proxy hides the page's name, `SameSite` and Gradio's CORS rule for loopback keep others out.
+    return _host_in(headers["origin"]) != own and not _is_loopback(own)
 
 
-def require_visitor(request: gr.Request) -> str:
-    if (name := visitor_name(request)) is None:
-        raise UserError(NEEDS_COOKIE)
-    return name
+def _host_in(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
 
 
-class VisitorCookie:
-    """Gives a browser a secret of its own when it first loads the page."""
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
 
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (
-            scope["type"] != "http"
-            or scope["path"] != "/"
-            or COOKIE in (asked := HTTPConnection(scope)).cookies
-        ):
-            await self.app(scope, receive, send)
-            return
-        # A Space's page is shown in a frame, where only a partitioned, cross-site cookie is sent.
-        secure = "https" in (asked.url.scheme, asked.headers.get("x-forwarded-proto"))
-        site = "SameSite=None; Secure; Partitioned" if secure else "SameSite=Lax"
-        cookie = f"{COOKIE}={secrets.token_urlsafe(32)}; Max-Age={_LIFETIME}; Path=/; HttpOnly; {site}"
-
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("set-cookie", cookie)
-            await send(message)
-
-        await self.app(scope, receive, send_with_cookie)
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

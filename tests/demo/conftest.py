@@ -24,6 +24,10 @@ class App:
     home: Path
     log: Path
 
+    @property
+    def owners_link(self):
+        return re.search(r"\S+\?owner=\S+", self.log.read_text())[0]
+
     def trainers(self):
         found = []
         for child in psutil.Process(self.process.pid).children():
@@ -36,8 +40,8 @@ class App:
 def launch(tmp_path_factory, data_folder):
     started = []
 
-    def launch(*flags, folder=ROOT, **variables):
-        home = tmp_path_factory.mktemp("app")
+    def launch(*flags, folder=ROOT, home=None, **variables):
+        home = home or tmp_path_factory.mktemp("app")
         with (log := home / "output.log").open("w") as output:
             environment = os.environ | {"TEXTLAB_HOME": str(home), "GRADIO_TEMP_DIR": str(home / "gradio")}
             environment |= {"TMPDIR": str(tmp_path_factory.mktemp("temporary"))} | variables
@@ -65,7 +69,9 @@ def app(launch):
 def browser():
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--host-resolver-rules=MAP textlab.test 127.0.0.1"]
+        )
 
 
 @pytest.fixture

@@ -7,10 +7,13 @@ import requests
 
 
 class Caller:
-    def __init__(self, app, cookies=None):
+    def __init__(self, app, cookies=None, headers=None, login=None):
         self.http, self.api, self.session = requests.Session(), f"{app.url}gradio_api/", secrets.token_hex(6)
         self.http.cookies.update(cookies or {})
+        self.http.headers.update(headers or {})
         self.http.get(app.url)
+        if login:
+            self.http.post(f"{app.url}login", {"username": login[0], "password": login[1]}).raise_for_status()
         self.events = self.http.get(f"{app.url}config").json().get("dependencies")
 
     def get(self, route, **options):

@@ -8,21 +8,21 @@ import pytest
 
 from demo.hosting.limits import PublicLimits
 from demo.hosting.visitor_files import VisitorFiles, new_place
-from demo.hosting.visitors import COOKIE
+from demo.hosting.visitors import User
 from demo.workspace import Workspace
 from tests.waiting import until
 from trainers.catalog import find_recipe
 from trainers.errors import UserError
 from trainers.runs.run import Run
 
-VISITOR = SimpleNamespace(cookies={COOKIE: "a" * 43})
+VISITOR = SimpleNamespace(state=SimpleNamespace(user=User(name="a")))
 ENDLESS = find_recipe("textcnn-toy").change({"stop_loss": 0, "epochs": 10_000})
 
 
 @pytest.fixture
 def public(home, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    return lambda **limits: Workspace(None, {}, VisitorFiles(PublicLimits(**limits)), training=True)
+    return lambda **limits: Workspace(None, {}, VisitorFiles(PublicLimits(**limits), True), training=True)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_time_is_limited_before_during_and_after_a_run(public, monkeypatch):
 
 def test_all_visitors_share_one_disk_limit(public):
     workspace = public(disk_mb=1)
-    new_place(workspace.files.transfers("other"), "large.csv").write_bytes(bytes(1_100_000))
+    new_place(workspace.files.transfers(User(name="other")), "large.csv").write_bytes(bytes(1_100_000))
     with pytest.raises(UserError, match="1 MB of disk for visitors"):
         workspace.start(VISITOR, find_recipe("textcnn-toy"))
 
@@ -66,9 +66,9 @@ def test_old_visitor_data_goes_and_the_rest_stays(public, home):
         os.utime(path, (time.time() - 3600 * hours,) * 2)
 
     for name, parent, state, hours in [
-        ("old", files.runs("a"), "finished", 49),
-        ("recent", files.runs("a"), "finished", 47),
-        ("live", files.runs("b"), "running", 49),
+        ("old", files.runs(User(name="a")), "finished", 49),
+        ("recent", files.runs(User(name="a")), "finished", 47),
+        ("live", files.runs(User(name="b")), "running", 49),
         ("owner's", home / "runs", "finished", 9000),
     ]:
         run = Run.create(ENDLESS, parent=parent)
@@ -76,7 +76,7 @@ def test_old_visitor_data_goes_and_the_rest_stays(public, home):
         aged(run.folder / "status.json", hours)
         paths[name] = run.folder
     for name, hours in [("old upload", 2.1), ("recent upload", 1.9)]:
-        (path := new_place(files.transfers("a"), "table.csv")).touch()
+        (path := new_place(files.transfers(User(name="a")), "table.csv")).touch()
         aged(path.parent, hours)
         paths[name] = path
     files.sweep()

@@ -4,13 +4,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import gradio as gr
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 
 import trainers
-from demo.hosting.sessions import Sessions
 from demo.hosting.visitors import strangers_can_come
 from tests.demo.conftest import ROOT
 
@@ -97,12 +95,3 @@ def test_public_mode_is_on_wherever_strangers_can_come(monkeypatch):
     assert strangers_can_come("0.0.0.0", False) and strangers_can_come(None, True)
     monkeypatch.setenv("SPACE_ID", "someone/textlab")
     assert strangers_can_come(None, False)
-
-
-def test_a_flood_of_api_sessions_is_not_kept_and_ousts_no_page():
-    with gr.Blocks(analytics_enabled=False) as page:
-        state = gr.State(0)
-    sessions = Sessions(page)
-    sessions["page"][state._id] = 7
-    assert not any(sessions[f"call {number}"].config_values for number in range(3000))
-    assert len(sessions.session_data) < 300 and sessions["page"][state._id] == 7
