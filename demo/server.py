@@ -53,7 +53,7 @@ def launch(options: Namespace, models: ModelHost) -> None:
             ssr_mode=False,  # one behaviour, on a Space and off it
             enable_monitoring=False,
             run_history=False,
-            trusted_origins="*",  # `Reception` judges: Gradio would drop all cookies behind a bare proxy
+            trusted_origins="*",  # `Reception` judges; Gradio drops cookies if a proxy hides the port
             app_kwargs={"middleware": [Middleware(Reception, owner, public), Middleware(Gate, files)]},
             quiet=not options.share,
             prevent_thread_lock=True,

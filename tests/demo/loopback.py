@@ -23,8 +23,8 @@ def serving(handler):
             server.shutdown()
 
 
-def bare_proxy_to(url):
-    """As nginx with only `proxy_pass`: HTTP/1.0, the app's own address as the Host, and no header added."""
+def proxy_to(url, host=None):
+    """As nginx with only `proxy_pass`: HTTP/1.0, no header added, and the app's own Host, or `host`."""
 
     class Upstream(http.client.HTTPConnection):
         _http_vsn, _http_vsn_str = 10, "HTTP/1.0"
@@ -36,7 +36,7 @@ def bare_proxy_to(url):
             upstream = Upstream(address)
             with suppress(OSError):
                 upstream.request(
-                    self.command, self.path, body, headers | {"Host": address, "Connection": "close"}
+                    self.command, self.path, body, headers | {"Host": host or address, "Connection": "close"}
                 )
                 reply = upstream.getresponse()
                 self.send_response_only(reply.status)

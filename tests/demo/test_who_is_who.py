@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from demo.hosting.owner import OwnerAccess
 from tests.demo.driving import answer, open_tab, outcome, predict, start_training, unfold
-from tests.demo.loopback import bare_proxy_to, hub_around
+from tests.demo.loopback import hub_around, proxy_to
 from tests.demo.raw_http import Caller, file_input
 from tests.test_format_1 import STORED
 from trainers.errors import UserError
@@ -93,12 +93,13 @@ def test_any_trace_of_a_proxy_makes_a_visitor(local, trace):
     assert stranger.join("list_runs").status_code == 403
 
 
-def test_behind_a_bare_proxy_the_page_and_the_api_work_for_a_visitor(local, visit):
-    with bare_proxy_to(local.url) as port:
+def test_behind_a_proxy_the_page_and_the_api_work_for_a_visitor(local, visit):
+    with proxy_to(local.url) as port:
         proxied = replace(local, url=f"http://127.0.0.1:{port}/")
         assert not sees_the_owners_run(Caller(proxied))
         client = Client(proxied.url, verbose=False, analytics_enabled=False)
         assert client.predict("Nakamura", api_name="/surname")["label"] == "Japanese"
+    with proxy_to(local.url, host="textlab.test") as port:
         page = visit(proxied := replace(local, url=f"http://textlab.test:{port}/"))
         expect(page.get_by_text("This page is public")).to_be_visible()
         expect(open_tab(page, "Runs").locator(".block.runs")).to_contain_text("No runs yet")
