@@ -45,6 +45,11 @@ class Workspace:
         self._reading = Lock()
 
     @property
+    def table_limits(self) -> Limits:
+        """For a table in the current request."""
+        return Limits() if current_user().is_owner else self.files.limits.tables
+
+    @property
     def file_seconds(self) -> float | None:
         """How long the current request may work on a file."""
         return None if current_user().is_owner else self.files.limits.file_seconds
@@ -133,7 +138,7 @@ class Workspace:
     def open_upload(self, path: str | None) -> Table:
         if not path:
             raise UserError("Upload a file first.")
-        return _opened(path, Limits() if current_user().is_owner else self.files.limits.tables)
+        return _opened(path, self.table_limits)
 
     def download_path(self, request: gr.Request, name: str) -> Path:
         """In Gradio's own folder, so that it is served, and cleared away, like an upload."""
