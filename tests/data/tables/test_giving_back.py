@@ -34,7 +34,7 @@ def parts(path):
 
 
 def values(path, sheet="Data"):
-    return CalamineWorkbook.from_path(path).get_sheet_by_name(sheet).to_python()
+    return CalamineWorkbook.from_path(path).get_sheet_by_name(sheet, load_merged_cells=False).to_python()
 
 
 @pytest.fixture

@@ -148,6 +148,7 @@ def test_a_mark_in_a_label_does_not_make_it_several(table, labels):
         (lines("text,channel,label,probability,note", "{text},{topic},{label},0.9,"), "own predictions"),
         (lines("id,subject,body", "{n},Order {n},{text}"), "looks like labels"),
         ("id,subject,body\n" + "1,Late,It came far too late\n2,Wet,The box was wet\n" * 20, "like labels"),
+        ("ticket,topic,channel\n" + "1,Returns,web form\n2,Billing,email\n" * 30, "holds text"),
         (lines("id,review,label", "{n},,{label}"), "'review' of table.csv is empty"),
         (lines("subject,body,label", "{text},,{label}"), "'body' of table.csv is empty"),
         (lines("text,Team,label", ",{topic},{label}"), "'text' of table.csv is empty"),

@@ -46,8 +46,12 @@ def _guess_text_column(table: Table) -> str:
             raise _empty(table, empty)
         if role_of(empty) == "" and not is_column_name(empty) and repeats and not is_prose:
             raise _empty(table, empty)
-    if (role == "label" and repeats) or not any(merit(best)):
-        raise UserError(f"No column of {table.name} holds text. {listing(table)}")
+    is_a_few_words = len(set(values)) <= len(values) / 20 and all(len(v.split()) <= 2 for v in values)
+    is_category = table.has_header and role != "text" and is_a_few_words and not is_prose
+    if (role == "label" and repeats) or (is_category and len(table.columns) > 2) or not any(merit(best)):
+        raise UserError(
+            f"No column of {table.name} holds text. {listing(table)} If one does, set text_column."
+        )
     return best
 
 

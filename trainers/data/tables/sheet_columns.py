@@ -92,11 +92,14 @@ def write_workbook_with_columns(
             part = _sheet_part(source, sheet)
             layout = _SheetMap(xml := source.read(part), header_line)
             tables = {name for name in _related(source, part).values() if "/tables/" in name}
-            is_whole = source.testzip() is None
-        except (LookupError, ValueError, AttributeError, expat.ExpatError, SyntaxError, zipfile.BadZipFile):
-            is_whole = False
-        if not is_whole or layout.width + len(names) > EXCEL_COLUMNS:
-            raise UserError("Columns cannot be added to this workbook. Save it again, or the result as CSV.")
+        except (LookupError, ValueError, AttributeError, expat.ExpatError, ElementTree.ParseError):
+            raise UserError(
+                "Columns cannot be added to this workbook. Save it again in a spreadsheet."
+            ) from None
+        if layout.width + len(names) > EXCEL_COLUMNS:
+            raise UserError(
+                "The sheet has no room for more columns. Delete any stray cells far from the table."
+            )
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
             for name in dict.fromkeys(source.namelist()):
                 if name == part:
@@ -139,7 +142,9 @@ def _spliced(
     # Some readers go no further than the dimension says.
     yield re.sub(
         rb'(dimension ref=")([A-Z]+\d+)(?::([A-Z]+))?(\d*)"',
-        lambda found: b'%s%s:%s%d"' % (found[1], found[2], _further(found[3], stop), max(layout.rows)),
+        lambda found: (
+            b'%s%s:%s%d"' % (found[1], found[2], _further(found[3], stop), max(layout.rows, default=1))
+        ),
         xml[:done],
         count=1,
     )

@@ -3,7 +3,6 @@
 import codecs
 import re
 import zipfile
-import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -17,7 +16,7 @@ from trainers.errors import UserError
 from .delimited import read_delimited
 from .folders import join_splits, read_folders, split_of
 from .json_lines import read_json_lines
-from .source import Source, detect_encoding, encoding_called
+from .source import ZIP_FAULTS, Source, detect_encoding, encoding_called
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".json"}
 _TEXT_SUFFIX = re.compile(r"(\.(txt|text|md|eml|html?|pos|neg|\d\w*))?")
@@ -49,7 +48,7 @@ def open_table(path: Path, limits: Limits = Limits(), encoding: str = "") -> Tab
         return _read_file(source, limits)
     except OSError as error:
         raise UserError(f"{name} cannot be read: {error.strerror or error}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+    except ZIP_FAULTS:
         raise UserError(f"{name} is damaged, or is not an ordinary zip. Pack it again.") from None
 
 

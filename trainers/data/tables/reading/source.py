@@ -2,18 +2,23 @@
 
 import codecs
 import io
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
+from zipfile import BadZipFile
 
 import chardet
 from chardet.registry import lookup_encoding
 
 from trainers.errors import UserError
 
+# What reading a damaged zip raises, beside OSError.
+ZIP_FAULTS = (BadZipFile, zlib.error, LZMAError, EOFError, NotImplementedError, UnicodeDecodeError)
 _TELLING_LINES = 1_000
 
 
@@ -38,22 +43,21 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Every line, with any kind of line end as a line feed."""
-        try:
-            for line in self._decoded("strict"):
-                # Nulls pad fixed-width exports, and files that were joined keep their byte order marks.
-                yield line.replace("\0", "").removeprefix("\ufeff")
-        except UnicodeError:
-            raise self._not_text_in(self.encoding, self._first_undecodable_line()) from None
-
-    def _decoded(self, errors: str) -> Iterator[str]:
-        with io.TextIOWrapper(self.open(), self.encoding, errors) as text:
-            yield from text
+        encoding = self.encoding
+        with io.TextIOWrapper(self.open(), encoding) as text:
+            try:
+                for line in text:
+                    # Nulls pad fixed-width exports, and files that were joined keep their byte order marks.
+                    yield line.replace("\0", "").removeprefix("\ufeff")
+            except UnicodeError:
+                raise self._not_text_in(encoding, self._first_undecodable_line()) from None
 
     def _first_undecodable_line(self) -> int:
-        try:
-            return next((n for n, line in enumerate(self._decoded("replace"), 1) if "\ufffd" in line), 1)
-        except UnicodeError:  # UTF-16 with no byte order mark
-            return 1
+        with io.TextIOWrapper(self.open(), self.encoding, "replace") as text:
+            try:
+                return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+            except UnicodeError:  # UTF-16 with no byte order mark
+                return 1
 
     def _telling_lines(self) -> bytes:
         """The first lines that are not ASCII, each with a little context, which more would drown out."""

@@ -14,7 +14,7 @@ from trainers.data.tables.table import Notice, Origin, Row, Table
 from trainers.errors import UserError
 
 from .header import find_named_header, first_rows, table_from_grid
-from .source import Source
+from .source import ZIP_FAULTS, Source
 
 _FILLED_CELL = re.compile(
     rb"""[<:]c\s[^<>]{0,200}?\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})[^<>]{0,200}(?<!/)>"""
@@ -27,6 +27,8 @@ def read_workbook(source: Source, limits: Limits) -> Table:
     try:
         with zipfile.ZipFile(content) as archive:
             limits.check_unpacked(source.name, sum(member.file_size for member in archive.infolist()))
+            if archive.testzip():  # Parts that are not read here are copied when it is labelled.
+                raise zipfile.BadZipFile
             if limits.cells and _cells_spanned(archive) > limits.cells:
                 raise _too_wide(source.name)
         content.seek(0)
@@ -36,7 +38,7 @@ def read_workbook(source: Source, limits: Limits) -> Table:
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, ValueError, RuntimeError, *ZIP_FAULTS) as error:
         if "Cell limit" in str(error):
             raise _too_wide(source.name) from None
         raise UserError(
