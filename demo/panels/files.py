@@ -43,7 +43,7 @@ _FIRST_ROWS = 4
 def encoding_field() -> gr.Dropdown:
     choices = [("Detect", ""), *((f"{name} ({script})", name) for name, script in _ENCODINGS.items())]
     return gr.Dropdown(
-        choices, value="", label="Encoding", allow_custom_value=True, interactive=True, min_width=120
+        choices, value="", label="Encoding", allow_custom_value=True, interactive=True, min_width=240
     )
 
 

@@ -97,6 +97,11 @@ def test_texts_and_labels_are_found(table, content):
     assert pairs(table(content)) == PAIRS
 
 
+def test_a_named_column_of_0_and_1_stays_the_label_beside_another(table):
+    read = table(lines("text,sentiment,spam", "{text},{code},0") + "Buy now,0,1")
+    assert read_labelled(read).label_column == "sentiment"
+
+
 def test_a_label_in_brackets_stays(table):
     assert pairs(table("text,label\nGone,[deleted]\n")) == [("Gone", "[deleted]")]
 

@@ -57,12 +57,13 @@ def choose_label_column(table: Table, text_column: str, wanted: str = "") -> str
     flags = _flag_columns(table)
     if flags and not (is_named and best not in flags) and folded(best) not in ("label", "target", "class"):
         marks = [sum(map(YES.__contains__, row)) for row in zip(*flags.values(), strict=True)]
-        if max(marks) > 1 and best in flags and not is_named:
+        is_a_guess = best in flags and not is_named
+        if max(marks) > 1 and is_a_guess:
             raise several_labels(
                 f"{table.name} marks some rows in more than one of {', '.join(list(flags)[:8])}",
                 "Set label_column to one of them, to learn that one.",
             )
-        if max(marks) == 1 and (best in flags or sum(marks) >= 0.9 * len(marks)):
+        if max(marks) == 1 and (is_a_guess or sum(marks) >= 0.9 * len(marks)):
             return ", ".join(flags)
     return best
 
