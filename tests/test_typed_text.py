@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+import pandas
 import pytest
 
 import trainers
@@ -42,6 +43,10 @@ def test_answers(name, text, label):
             for text in ("qzxv wprt.", "送货很快,好评")
         ],
         *[("surname", text, "name in Latin letters") for text in ("佐藤", "12345")],
+        *[
+            ("sentiment", text, "knows too few of these words")
+            for text in ("这部电影太烂了，10分钟就睡着了", "Этот фильм ужасен, Batman", "qzxv 10")
+        ],
     ],
 )
 def test_nothing_to_judge(name, text, reason):
@@ -65,6 +70,21 @@ def test_nothing_to_judge(name, text, reason):
 def test_spellings_of_one_text_get_one_answer(name, texts):
     first, *others = (ask(name, text).probabilities for text in texts)
     assert first and all(other == first for other in others)
+
+
+def test_an_emoji_that_the_model_has_never_seen_is_named():
+    notes = [prediction.note for prediction in model("textcnn").predict(["i love you 😡😡", "i love you"])]
+    assert notes == ["The model has never seen 😡.", None]
+
+
+def test_a_missing_value_gets_no_label_and_a_table_is_refused():
+    column = pandas.Series(["Superb!", None, float("nan"), pandas.NA, 10], dtype=object)
+    for texts in (column, list(column), column.to_numpy()):
+        labelled = [prediction.label is not None for prediction in model("sentiment").predict(texts)]
+        assert labelled == [True, False, False, False, True]
+    for wrong in (column.to_frame(), {"text": ["Superb!"]}, [["Superb!"]], b"Superb!", None):
+        with pytest.raises(trainers.UserError, match="predict takes"):
+            model("sentiment").predict(wrong)
 
 
 def test_a_romanized_name_shows_its_spelling():

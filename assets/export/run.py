@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from reader.coverage import coverage
 from reader.ngrams import NgramTable
-from reader.tokenizers import TOKENIZERS, is_punctuation
+from reader.tokenizers import TOKENIZERS
 from reader.vocabulary import Vocabulary
 
 HERE = Path(__file__).parent
@@ -59,17 +60,14 @@ def predict(texts: list[str]) -> Iterator[dict]:
             inputs[f"ids_{number}"] = padded(encoded.ids, encoded.lengths)
             if isinstance(encoder, NgramTable):
                 inputs[f"weights_{number}"] = padded(encoded.weights, encoded.lengths)
-        known = np.array(
-            [not is_punctuation(w) and any(e.knows(w) for e in encoders) for w in read.words], bool
-        )
-        judged = padded(known[read.tokens], read.lengths).any(1)
-        for text, is_judged, *rows in zip(batch, judged, *network(inputs), strict=True):
+        covered = coverage(batch, read, lambda word: any(encoder.knows(word) for encoder in encoders))
+        for text, found, *rows in zip(batch, covered, *network(inputs), strict=True):
             answers = {
                 task: {
                     "label": labels[row.argmax()],
                     "probabilities": dict(zip(labels, row.tolist(), strict=True)),
                 }
-                if is_judged
+                if found == "enough"
                 else {"label": None, "probabilities": {}}
                 for (task, labels), row in zip(ABOUT["labels"].items(), rows, strict=True)
             }

@@ -1,15 +1,16 @@
 """A loaded model: texts to predictions. Safe to call from any thread."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trainers.data.features.coverage import Coverage, coverage, is_emoji
 from trainers.data.features.ngrams import NgramTable
-from trainers.data.features.ragged import offsets_of
-from trainers.data.features.tokenizers import TOKENIZERS, Token, TokenizedTexts, is_punctuation
+from trainers.data.features.tokenizers import TOKENIZERS, Token, TokenizedTexts
 from trainers.data.progress import Progress, part_of, silent
 from trainers.errors import UserError
 from trainers.model.card import Card, TaskCard
@@ -79,7 +80,7 @@ class Classifier:
         return [self.task(name)] if name else self.card.tasks
 
     def predict(self, texts: str | Sequence[str], task: str | None = None) -> list[Prediction]:
-        texts = [texts] if isinstance(texts, str) else list(texts)
+        texts = _as_texts(texts)
         # One text is answered in one turn: callers who took turns within it would all wait longer.
         answer = on_network_thread(self.answer) if len(texts) == 1 else self.answer
         labels, answers = self.task(task).labels, answer(texts, task)
@@ -101,16 +102,17 @@ class Classifier:
     def read(self, text: str) -> list[Token]:
         """The tokens of `text` that the model reads, with their places. Empty if it would give no label."""
         tokens = self.tokenizer.tokens(_within_limit([text])[0])[: self.card.max_tokens]
-        return tokens if any(self.knows(t.text) and not is_punctuation(t.text) for t in tokens) else []
+        read = TokenizedTexts.of([[token.text for token in tokens]])
+        return tokens if coverage([text], read, self.knows) == ["enough"] else []
 
     def answer(self, texts: Sequence[str], task: str | None = None, progress: Progress = silent) -> Answers:
         whole = self.tokenizer.tokenize(_within_limit(texts))
         read = whole.first(self.card.max_tokens)
-        is_word = np.array([not is_punctuation(word) for word in read.words], bool)
-        is_known = is_word & np.array([self.knows(word) for word in read.words], bool)
-        words, known = (np.diff(offsets_of(mask[read.tokens])[read.offsets]) for mask in (is_word, is_known))
-        notes = list(map(self._note, texts, whole.lengths.tolist(), words.tolist(), known.tolist()))
-        return Answers(np.exp(self.log_probabilities(read, task, progress)), known > 0, notes)
+        covered = coverage(texts, read, self.knows)
+        ignored = read.found([is_emoji(word) and not self.knows(word) for word in read.words])
+        notes = list(map(self._note, texts, whole.lengths.tolist(), covered, ignored))
+        judged = np.array([found == "enough" for found in covered], bool)
+        return Answers(np.exp(self.log_probabilities(read, task, progress)), judged, notes)
 
     def log_probabilities(
         self, texts: TokenizedTexts, task: str | None = None, progress: Progress = silent
@@ -132,21 +134,45 @@ class Classifier:
     def knows(self, word: str) -> bool:
         return any(encoder.knows(word) for encoder in self.encoders.values())
 
-    def _note(self, text: str, tokens: int, words: int, known: int) -> str | None:
+    def _note(self, text: str, tokens: int, covered: Coverage, unknown_emoji: list[str]) -> str | None:
         unit, limit = self.tokenizer.unit, self.card.max_tokens
-        if not words:
+        if covered == "no words":
             return self.tokenizer.ask
-        if not known:
-            return f"The model knows none of these {unit}."
-        remark = self.tokenizer.remark(text)
-        if tokens <= limit:
-            return remark
-        rest = text[self.tokenizer.tokens(text)[limit].start :]
-        left_out = (
-            f"The model reads the first {limit:,} {unit} and marks. "
-            f"It left out the last {tokens - limit:,}, from “{' '.join(rest[:40].split())}…”."
+        if covered != "enough":
+            return f"The model knows {'none' if covered == 'none known' else 'too few'} of these {unit}."
+        remarks = [self.tokenizer.remark(text)]
+        if unknown_emoji:
+            remarks.append(f"The model has never seen {' '.join(unknown_emoji[:5])}.")
+        if tokens > limit:
+            rest = text[self.tokenizer.tokens(text)[limit].start :]
+            remarks.append(
+                f"The model reads the first {limit:,} {unit} and marks. "
+                f"It left out the last {tokens - limit:,}, from “{' '.join(rest[:40].split())}…”."
+            )
+        return " ".join(filter(None, remarks)) or None
+
+
+def _as_texts(given: Any) -> list[str]:
+    """A missing value, as Python or pandas has it, is an empty text."""
+    if isinstance(given, str):
+        return [given]
+    if (
+        getattr(given, "ndim", 1) != 1
+        or isinstance(given, Mapping | bytes)
+        or not isinstance(given, Iterable)
+    ):
+        raise UserError(
+            "predict takes a text or a list of texts. Of a table, give one column: table['text']."
         )
-        return f"{remark} {left_out}" if remark else left_out
+    texts = []
+    for value in given:
+        if isinstance(value, str | Real):
+            texts.append(str(value) if value == value else "")  # NaN is not equal to itself
+        elif value is None or type(value).__name__ == "NAType":
+            texts.append("")
+        else:
+            raise UserError(f"predict takes texts, but number {len(texts) + 1} is a {type(value).__name__}.")
+    return texts
 
 
 def _within_limit(texts: Sequence[str]) -> Sequence[str]:

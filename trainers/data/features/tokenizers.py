@@ -6,8 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import count
+from itertools import count, groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from anyascii import anyascii
 from trainers.data.features.ragged import offsets_of, pieces, runs
 
 TokenizerName = Literal["words", "letters", "capitalized-letters"]
+_LONGEST_WORD = 64  # characters, in any language
 
 
 class Token(NamedTuple):
@@ -58,6 +58,16 @@ class TokenizedTexts:
 
     def word_counts(self) -> np.ndarray:
         return np.bincount(self.tokens, minlength=len(self.words))
+
+    def found(self, wanted: Sequence[bool]) -> list[list[str]]:
+        """For each text, its distinct tokens among the `wanted` ones of `words`."""
+        places = np.flatnonzero(np.array(wanted, bool)[self.tokens])
+        rows: list[dict[str, None]] = [{} for _ in range(len(self))]
+        for row, token in zip(
+            np.searchsorted(self.offsets, places, "right"), self.tokens[places], strict=True
+        ):
+            rows[row - 1][self.words[token]] = None
+        return list(map(list, rows))
 
     def first(self, limit: int) -> "TokenizedTexts":
         """Each text cut to its first `limit` tokens."""
@@ -109,9 +119,12 @@ class WordTokenizer(Tokenizer):
     _LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}--{_UNSPACED}]"
     _APOSTROPHES = "'’‘ʼ´`＇"
     # English clitics split as in GloVe and the Treebank: did|n't, it|'s.
-    _PATTERN = r"{0}+?(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|{0}+|{1}"  # of a letter, and of any other mark
-    _TOKEN = regex.compile(_PATTERN.format(_LETTER, r"(?!\p{C})\X"), regex.VERSION1 | regex.IGNORECASE)
-    _ASCII_TOKEN = re.compile(_PATTERN.format("[a-z0-9]", "[!-~]"))  # ten times faster
+    _PATTERN = r"{letter}+?(?=(?i:n't)\b)|(?i:n't|'(?:s|re|ve|ll|d|m))\b|{letter}+|{mark}"
+    # `\X` alone would count the flags before each flag. Full case folding, which `-f` turns off, would try
+    # every way to read "ssss" as s and ß.
+    _MARK = r"\p{RI}{2}(?=\p{RI})|(?!\p{C})\X"
+    _TOKEN = regex.compile("(?V1)(?-f)" + _PATTERN.format(letter=_LETTER, mark=_MARK))
+    _ASCII_TOKEN = re.compile(_PATTERN.replace("?i:", "?:").format(letter="[a-z0-9]", mark="[!-~]"))  # faster
     _PLAIN_QUOTES = str.maketrans(_APOSTROPHES + "“”", "'" * len(_APOSTROPHES) + '""')
 
     def tokens(self, text: str) -> list[Token]:
@@ -133,9 +146,18 @@ class WordTokenizer(Tokenizer):
         return list(map(_normal_form, self._TOKEN.findall(chunk.translate(self._PLAIN_QUOTES))))
 
 
-@lru_cache(maxsize=1 << 14)
 def _normal_form(token: str) -> str:
-    return unicodedata.normalize("NFKC", token).casefold()
+    return _normalized("NFKC", token).casefold()
+
+
+def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """As `unicodedata.normalize`, which sorts a stack of accents in quadratic time unless it is in order."""
+    if len(text) > _LONGEST_WORD:
+        apart: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
+        parts = "".join(unicodedata.normalize(apart, character) for character in text)
+        stacks = groupby(parts, key=lambda part: unicodedata.combining(part) > 0)
+        text = "".join(part for _, stack in stacks for part in sorted(stack, key=unicodedata.combining))
+    return unicodedata.normalize(form, text)
 
 
 class LetterTokenizer(Tokenizer):
@@ -175,13 +197,8 @@ class LetterTokenizer(Tokenizer):
         return f"Read as “{''.join(token.text for token in self.tokens(text)).title()}”."
 
 
-@lru_cache(maxsize=1 << 12)
 def _romanize(letter: str) -> str:
-    return "".join(filter(str.isalpha, anyascii(unicodedata.normalize("NFC", letter).lower()).lower()))
-
-
-def is_punctuation(token: str) -> bool:
-    return unicodedata.category(token[0])[0] in "PZ" and not token[-1].isalnum()
+    return "".join(filter(str.isalpha, anyascii(_normalized("NFC", letter).lower()).lower()))
 
 
 TOKENIZERS: dict[TokenizerName, Tokenizer] = {
