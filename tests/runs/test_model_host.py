@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -60,3 +61,17 @@ def test_progress_is_reported_here_and_can_cancel(host):
 
     with pytest.raises(TimeoutError):
         ask(host, Classifier.answer, ["Sato"] * 50_000, progress=impatient)
+
+
+def test_a_request_that_hangs_is_given_up_and_takes_no_other_with_it():
+    host = ModelHost()
+    host.call(os.getpid)
+    host._deadline = 3
+    with ThreadPoolExecutor(2) as threads:
+        hung = threads.submit(host.call, re.match, "(a+)+b", "a" * 80)  # it never lets go of Python's lock
+        time.sleep(1)
+        host._deadline = 120
+        assert host.call(abs, -3) == 3
+        with pytest.raises(UserError, match="more than"):
+            hung.result()
+    psutil.Process(host.call(os.getpid)).kill()

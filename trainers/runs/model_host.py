@@ -11,28 +11,29 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from typing import Any, ParamSpec, TypeVar
 
 from trainers.errors import UserError
 from trainers.nets import runtime
+from trainers.phrasing import duration
 from trainers.processes import Channel
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _THREADS = 48  # more than Gradio has, so that no long job keeps a short one from starting
+DEADLINE = 60.0  # seconds in which a request has to answer, or to report progress
 _ENDED = "The process that runs the models was killed, ran out of memory or crashed. Try again."
 
 
 class ModelHost:
     """Safe to call from any thread. A process that has ended is replaced at the next call."""
 
-    def __init__(self) -> None:
-        self._numbers, self._lock = count(), Lock()
-        self._waiting: dict[int, SimpleQueue] = {}
-        self._channel: Channel | None = self._start()
+    def __init__(self, deadline: float = DEADLINE) -> None:
+        self._deadline, self._numbers, self._lock = deadline, count(), Lock()
+        self._child = _Child()
 
     def call(
         self, function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -41,40 +42,55 @@ class ModelHost:
         progress: Any = kwargs.pop("progress", None)
         number, replies, cancelled = next(self._numbers), SimpleQueue[tuple[str, Any]](), None
         with self._lock:
-            channel = self._channel = self._channel or self._start()
-            self._waiting[number] = replies
+            child = self._child = _Child() if self._child.ending else self._child
+        child.ask(number, (function, args, kwargs, progress is not None), replies)
         try:
-            channel.send((number, (function, args, kwargs, progress is not None)))
-            while (reply := replies.get())[0] == "progress":
+            while (reply := replies.get(timeout=self._deadline))[0] == "progress":
                 try:
                     progress(*reply[1])
                 except Exception as error:
                     cancelled = error
-                    channel.send((number, None))
+                    child.channel.send((number, None))
+        except Empty:
+            child.end("again")  # a thread cannot be stopped; the other requests go to a new process
+            raise UserError(f"That took more than {duration(self._deadline)}, and was given up.") from None
         finally:
-            with self._lock:
-                self._waiting.pop(number, None)
-        if reply[0] == "error":
+            child.waiting.pop(number, None)
+        if reply[0] == "again" and not cancelled:
+            again: Callable[..., Any] = self.call
+            return again(function, *args, **kwargs, **({"progress": progress} if progress else {}))
+        if reply[0] != "result":
             raise cancelled or reply[1]
         return reply[1]
 
-    def _start(self) -> Channel:
-        channel, process = Channel.to_child("trainers.runs.model_host")
 
-        def deliver() -> None:
-            try:
-                for number, *reply in channel:
-                    self._waiting.get(number, SimpleQueue()).put(reply)
-            finally:
-                process.kill()
-                process.wait()
-                with self._lock:
-                    self._channel = None
-                    for replies in self._waiting.values():
-                        replies.put(("error", UserError(_ENDED)))
+class _Child:
+    def __init__(self) -> None:
+        self.channel, self._process = Channel.to_child("trainers.runs.model_host")
+        self.waiting: dict[int, SimpleQueue] = {}
+        self.ending = ""  # what waiting requests are told, once it has ended
+        Thread(target=self._deliver, name="model host", daemon=True).start()
 
-        Thread(target=deliver, name="model host", daemon=True).start()
-        return channel
+    def ask(self, number: int, job: tuple, replies: SimpleQueue) -> None:
+        self.waiting[number] = replies
+        if self.ending:
+            replies.put(("again", None))
+        else:
+            self.channel.send((number, job))
+
+    def end(self, ending: str) -> None:
+        self.ending = self.ending or ending
+        self._process.kill()
+
+    def _deliver(self) -> None:
+        try:
+            for number, *reply in self.channel:
+                self.waiting.get(number, SimpleQueue()).put(reply)
+        finally:
+            self.end("error")
+            self._process.wait()
+            for replies in list(self.waiting.values()):
+                replies.put((self.ending, UserError(_ENDED)))
 
 
 def _serve() -> None:
