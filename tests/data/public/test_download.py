@@ -14,7 +14,7 @@ import pytest
 from tests import made_up
 from trainers.data.public.archives import contents
 from trainers.data.public.download import Patience, fetch
-from trainers.data.public.sources import Mirror, Source
+from trainers.data.public.sources import HUB, Mirror, Source
 from trainers.errors import UserError
 
 QUICK = Patience(timeout=0.3, attempts=2, pause=0.01)
@@ -131,8 +131,15 @@ def test_with_no_network_it_names_the_file_the_address_and_the_folder(home):
         with pytest.raises(UserError) as raised:
             fetch(replace(SOURCE, mirrors=(Mirror(url),)), patience=QUICK)
     assert str(raised.value) == (
-        f"Could not download set.zip (no connection). Get it from {url} and put it in {home / 'downloads'}"
+        f"Could not download set.zip (no connection). Get it from {url} "
+        f"and save it as {home / 'downloads' / 'set.zip'}"
     )
+
+
+def test_the_hubs_files_come_from_the_mirror_in_hf_endpoint(server, monkeypatch):
+    server.source(["whole"])
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
+    assert fetch(replace(SOURCE, mirrors=(Mirror(f"{HUB}/0", SHA256),)), patience=QUICK).read_bytes() == BODY
 
 
 def test_finds_an_unpacked_copy(tmp_path, monkeypatch):

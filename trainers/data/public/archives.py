@@ -47,7 +47,7 @@ def _unpacking(path: Path, source: Source) -> Iterator[None]:
 def damaged(path: Path, source: Source, reason: str) -> UserError:
     return UserError(
         f"{path} is not a whole copy of {source.title}: {reason}. "
-        f"Delete it, or replace it with {source.mirrors[0].url}"
+        f"Delete it, or replace it with {source.mirrors[0].address}"
     )
 
 

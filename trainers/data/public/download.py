@@ -67,7 +67,7 @@ def fetch(source: Source, progress: Progress = silent, patience: Patience | None
             return target
     raise UserError(
         f"Could not download {source.filename} ({'; '.join(dict.fromkeys(reasons))}). "
-        f"Get it from {source.mirrors[0].url} and put it in {folder}"
+        f"Get it from {source.mirrors[0].address} and save it as {folder / source.filename}"
     )
 
 
@@ -93,7 +93,7 @@ def _append_rest(source: Source, mirror: Mirror, partial: Path, progress: Progre
     done = _size(partial)
     progress(activity, 0, 0)
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
-    with requests.get(mirror.url, headers=headers, stream=True, timeout=timeout) as response:
+    with requests.get(mirror.address, headers=headers, stream=True, timeout=timeout) as response:
         if response.status_code == 416:  # nothing past what we hold
             return
         if 400 <= response.status_code < 500 and response.status_code not in (408, 429):

@@ -1,9 +1,11 @@
 """The public data that TextLab can fetch: addresses, checksums and what each archive holds."""
 
+import os
 from dataclasses import dataclass
 
 CHINA = "https://mindspore-website.obs.myhuaweicloud.com/notebook/datasets"
-DISTILBERT = "https://huggingface.co/distilbert/distilbert-base-uncased-finetuned-sst-2-english/resolve/main"
+HUB = "https://huggingface.co"
+DISTILBERT = f"{HUB}/distilbert/distilbert-base-uncased-finetuned-sst-2-english/resolve/main"
 CORNELL = "https://www.cs.cornell.edu/people/pabo/movie-review-data"
 
 
@@ -11,6 +13,11 @@ CORNELL = "https://www.cs.cornell.edu/people/pabo/movie-review-data"
 class Mirror:
     url: str
     sha256: str | None = None  # None where no hash is published: the contents are checked instead
+
+    @property
+    def address(self) -> str:
+        """With the Hub's mirror in the Hub's place, if the user has named one."""
+        return self.url.replace(HUB, os.environ.get("HF_ENDPOINT", "").rstrip("/") or HUB)
 
 
 @dataclass(frozen=True)
@@ -116,7 +123,7 @@ GLOVE = Source(
             "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
         ),
         Mirror(
-            "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.6B.zip",
+            f"{HUB}/stanfordnlp/glove/resolve/main/glove.6B.zip",
             "6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
         ),
         Mirror(f"{CHINA}/glove.6B.zip"),
