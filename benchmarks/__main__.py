@@ -18,6 +18,7 @@ BENCHMARKS = {
         serving.server_memory,
         serving.load,
         kills.kills,
+        kills.search_kills,
         everyday.everyday,
         everyday.schemes,
     )

@@ -22,6 +22,14 @@ KILLS = 20
 
 def kills() -> None:
     """Each interrupted run has to resume to the very weights of an uninterrupted one."""
+    _kill("sentiment", {"vectors": "random", "hidden_size": 32, "epochs": 3})
+
+
+def search_kills() -> None:
+    _kill("own-data", {"time_budget": 15, "architecture": "ngrams"})
+
+
+def _kill(recipe: str, changes: dict) -> None:
     rng, same, runs = random.Random(0), 0, []
     with tempfile.TemporaryDirectory() as scratch:
         home, reviews = Path(scratch), workloads.reviews()[0]
@@ -30,9 +38,9 @@ def kills() -> None:
             for text, label in zip(reviews.texts[::25], map(str, reviews.labels[::25]), strict=True)
         ]
         write_table(home / "reviews.csv", ["text", "label"], rows)
-        settings = {"data_file": home / "reviews.csv", "vectors": "random", "hidden_size": 32, "epochs": 3}
+        settings = {"data_file": home / "reviews.csv", **changes}
         start = time.monotonic()
-        whole = read_card(trainers.train("sentiment", settings=settings, out=home / "whole")).members
+        whole = read_card(trainers.train(recipe, settings=settings, out=home / "whole")).members
         span, cut_short = time.monotonic() - start, None
         while len(runs) < KILLS or cut_short:
             with serving([*TEXTLAB, "--public"], home) as server:
@@ -42,7 +50,7 @@ def kills() -> None:
                         same += _resumed(visitor, cut_short) == whole
                         cut_short = None
                         continue
-                    run, victim = visitor.train("sentiment", settings), ("trainer", "server")[len(runs) % 2]
+                    run, victim = visitor.train(recipe, settings), ("trainer", "server")[len(runs) % 2]
                     time.sleep(rng.uniform(0.1, span))
                     if not run.status().live:  # too late: not a kill
                         continue
@@ -54,7 +62,7 @@ def kills() -> None:
                             trainer.kill()
         intact = sum(bool(load_members(run.folder, read_card(run.folder))) for run in runs)
     row(
-        f"{KILLS} kills, half of the trainer and half of the server",
+        f"{KILLS} kills of {recipe}, half of the trainer and half of the server",
         "",
         f"{same} resumed to the same weights, {intact} models intact at the end",
     )

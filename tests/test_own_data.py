@@ -1,6 +1,7 @@
 import csv
 import random
 
+import numpy as np
 import pytest
 
 import trainers
@@ -8,6 +9,10 @@ from tests.made_up import TOPICS, sentence, topic_rows, train_here, write_table
 from trainers.catalog import find_recipe
 from trainers.data.progress import silent
 from trainers.model.folder import read_card
+from trainers.model.held_out import HeldOutAnswers
+from trainers.plans.selection import Candidate, HeldOutRows
+from trainers.training.session import Session
+from trainers.worker import work
 
 QUICK = {"epochs": 4, "nbsvm.epochs": 2}
 
@@ -40,7 +45,91 @@ def test_a_small_messy_table_is_cross_validated(tmp_path):
             ["94", "kept"],
         ]
     assert any("“NA”" in remark or "'NA'" in remark or '"NA"' in remark for remark in card.remarks)
-    assert trainers.evaluate(run.folder)[0].scores == task.scores
+    answers = HeldOutAnswers.load(run.folder, task)
+    assert trainers.evaluate(run.folder)[0].scores.accuracy == np.mean(answers.predicted == answers.actual)
+
+
+def noise(count, seed=0):
+    rng = random.Random(seed)
+    return [(" ".join(f"w{rng.randrange(900)}" for _ in range(8)), rng.choice("ab")) for _ in range(count)]
+
+
+@pytest.fixture
+def stop_before(monkeypatch, tmp_path):
+    def arrange(stage):
+        original = Session.train
+
+        def train(session, name, *others):
+            if name == stage:
+                monkeypatch.setattr(Session, "train", original)
+                (tmp_path / "run" / ".stop").touch()
+            return original(session, name, *others)
+
+        monkeypatch.setattr(Session, "train", train)
+
+    return arrange
+
+
+def test_random_labels_get_no_good_score_from_a_stopped_or_a_finished_run(tmp_path, stop_before):
+    stop_before("bayes")
+    table = write_table(tmp_path / "rows.csv", noise(300))
+    run = train_here(tmp_path / "run", "own-data", data_file=table, **QUICK)
+    assert run.status().state == "stopped" and read_card(run.folder).tasks[0].scores is None
+    with pytest.raises(trainers.UserError, match="no row is left"):
+        trainers.evaluate(run.folder)
+    work(run)
+    assert trainers.evaluate(run.folder)[0].scores.accuracy < 0.6
+    assert trainers.evaluate(run.folder, table)[0].scores.accuracy > 0.6  # what it has learned by heart
+
+
+def test_no_row_has_a_say_in_the_blend_that_scores_it():
+    rng, folds = np.random.default_rng(0), np.repeat(np.arange(5), 20)
+    labels = rng.integers(2, size=100)
+    tried = [Candidate(str(n), rng.normal(size=(100, 2)), is_slow=False) for n in range(12)]
+
+    def logits(labels):
+        return HeldOutRows(labels, np.ones(100), folds, np.zeros(2)).cross_validated(tried)
+
+    for fold in range(5):
+        flipped = logits(np.where(folds == fold, 1 - labels, labels))
+        np.testing.assert_array_equal(flipped[folds == fold], logits(labels)[folds == fold])
+        assert not np.allclose(flipped[folds != fold], logits(labels)[folds != fold])
+
+
+def test_a_run_resumed_late_in_its_budget_ends_as_an_unbroken_one(tmp_path, stop_before):
+    rows = [
+        (text, random.Random(n).choice([label, label, "tool"]))
+        for n, (text, label) in enumerate(topic_rows(150))
+    ]
+    settings = {"data_file": write_table(tmp_path / "rows.csv", rows), "architecture": "ngrams", **QUICK}
+    whole = read_card(train_here(tmp_path / "whole", "own-data", **settings).folder)
+    stop_before("nbsvm, fold 3")
+    run = train_here(tmp_path / "run", "own-data", **settings)
+    run.report("stopped", seconds=10_000)
+    work(run)
+    resumed = read_card(run.folder)
+    assert [trial.outcome for trial in resumed.trials] == [trial.outcome for trial in whole.trials]
+    assert resumed.members == whole.members and resumed.tasks == whole.tasks
+
+
+def test_test_texts_that_stand_in_the_training_table_are_not_scored(tmp_path):
+    rows = noise(60)
+    test = write_table(
+        tmp_path / "test.csv", [(text.upper(), label) for text, label in rows[:40]] + noise(9, 1)
+    )
+    run, card = train(tmp_path, rows, architecture="ngrams", test_file=test)
+    assert card.tasks[0].scores.examples == trainers.evaluate(run.folder)[0].scores.examples == 9
+
+
+def test_emoji_and_emoticons_count(tmp_path):
+    faces = {":)": "glad", "😍": "glad", ":(": "sad", "😡": "sad"}
+    rng = random.Random(0)
+    run, _ = train(
+        tmp_path, [(sentence(rng, face, 3), faces[face]) for face in list(faces) * 20], architecture="ngrams"
+    )
+    model = trainers.load(run.folder)
+    for frame in ("{}", "the film {}"):
+        assert [p.label for p in model.predict(map(frame.format, faces))] == list(faces.values())
 
 
 def test_copies_cannot_flatter_the_score(tmp_path):
@@ -97,17 +186,22 @@ def test_a_tight_budget_still_gives_a_model(tmp_path):
 
 @pytest.mark.parametrize("architecture", find_recipe("own-data").settings()["architecture"].choices[2:])
 def test_any_architecture_can_be_picked_by_hand(tmp_path, architecture):
-    test = write_table(
-        tmp_path / "test.csv",
-        [(label.upper(), text) for text, label in topic_rows(30, seed=1)],
-        ("Label", "Text"),
-    )
+    rng, keywords = random.Random(0), {topic: words[0] for topic, words in TOPICS.items()}
+    rows = [(f"{sentence(rng, 'it', 3)} {keywords[topic]}", topic) for topic in list(TOPICS) * 60]
+    held_out = [(topic.upper(), f"{sentence(rng, 'it', 4)} {keywords[topic]}") for topic in list(TOPICS) * 10]
+    test = write_table(tmp_path / "test.csv", held_out, ("Label", "Text"))
     run, card = train(
-        tmp_path, topic_rows(48), architecture=architecture, test_file=test, **{f"{architecture}.epochs": 1}
+        tmp_path,
+        rows,
+        architecture=architecture,
+        test_file=test,
+        **{f"{architecture}.epochs": 6, "elman.learning_rate": 0.03},
     )
     (task,) = card.tasks
     assert (list(task.heads), task.scored_on, task.scores.examples) == ([architecture], "test", 30)
-    assert trainers.load(run.folder).predict("a plum")[0].label in TOPICS
+    assert [
+        p.label for p in trainers.load(run.folder).predict([f"it is my {w}" for w in keywords.values()])
+    ] == list(keywords)
 
 
 def test_a_thousand_classes(tmp_path):

@@ -38,3 +38,15 @@ def test_a_bad_setting_is_named(name, changes, message):
 def test_glove_is_announced_with_its_size():
     assert [source.megabytes for source in find_recipe("sentiment-tutorial").missing_downloads()] == [84, 862]
     assert find_recipe("surname").missing_downloads() == []
+
+
+def test_a_time_estimate_follows_the_number_of_steps():
+    tutorial, cnn = find_recipe("surname-tutorial"), find_recipe("sentiment-textcnn")
+    assert tutorial.change({"balanced_steps": 100_000}).expected_seconds(tutorial) == 10 * tutorial.seconds
+    assert cnn.change({"batch_size": 1}).expected_seconds(cnn) > 10 * cnn.expected_seconds(cnn)
+
+
+def test_a_teacher_is_needed_for_training_but_not_for_reading_the_data():
+    best = find_recipe("sentiment-best")
+    assert [source.name for source in best.sources()] == ["imdb", "sst"]
+    assert "distilbert" in [source.name for source in best.downloads()]

@@ -16,7 +16,7 @@ from trainers.model.card import Card, ScoredOn, TaskCard, Trial
 from trainers.model.classifier import Classifier
 from trainers.model.folder import StoredMember, save_model
 from trainers.model.held_out import HeldOutAnswers
-from trainers.model.metrics import log_softmax, score
+from trainers.model.metrics import score
 from trainers.phrasing import megabytes
 from trainers.runs.monitor import Monitor
 from trainers.training.preparation import Preparer
@@ -54,16 +54,12 @@ class Publisher:
         return fit_blend(logits, lengths, examples.labels, offsets, self.recipe.calibrate_by_length)
 
     def task_card(self, number: int, members: list[Trained], held_out: Examples | None = None) -> TaskCard:
-        """Calibrated on, and scored by, the members' validation logits."""
+        """Calibrated on the members' validation logits. Those rows chose the model, so they give no score."""
         task = self.dataset.tasks[number]
         held_out = self.validation[number] if held_out is None else held_out
         members = [member for member in members if number in member.heads]
         logits = {member.name: member.logits.get(number, np.zeros(0)) for member in members}
         blend = self.blend(number, logits, held_out)
-        scores = None
-        if len(held_out):
-            mixed = blend.logits(logits, self.preparer.tokens(held_out).lengths)
-            scores = score(np.exp(log_softmax(mixed)), held_out.labels, task.labels)
         heads = {member.name: member.heads[number] for member in members}
         return TaskCard(
             name=task.name,
@@ -71,7 +67,6 @@ class Publisher:
             heads=heads,
             blend=blend,
             train_examples=len(task.train),
-            scores=scores,
         )
 
     def task_cards(self, members: list[Trained]) -> list[TaskCard]:

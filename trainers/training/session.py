@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -55,9 +56,9 @@ class Session:
         member: Member,
         prepared: Prepared,
         alongside: list[Trained] | None = None,
-        deadline: float = inf,
+        most_seconds: float = inf,
     ) -> Trained:
-        """Train one network, until `deadline` at the latest.
+        """Train one network, for `most_seconds` at most.
 
         With `alongside`, its best weights so far are published, blended with those members, as it goes.
         """
@@ -85,9 +86,18 @@ class Session:
             self.publisher.publish(members, self.publisher.task_cards(members), folder=folder)
 
         if not loop.position.finished:
-            self._drive(loop, None if alongside is None else publish, deadline)
+            self._drive(loop, None if alongside is None else publish, most_seconds)
         assert loop.best
         return as_member(loop.best)
+
+    def decide(self, question: str, decide: Callable[[], Any]) -> Any:
+        """For a choice that hangs on the clock: a resumed run makes it as it was first made."""
+        path = self.run.folder / "resume" / "decisions.json"
+        decisions = json.loads(path.read_bytes()) if path.exists() else {}
+        if question not in decisions:
+            decisions[question] = decide()
+            write_atomically(path, json.dumps(decisions).encode())
+        return decisions[question]
 
     def finish(self, members: list[Trained], tasks: list[TaskCard] | None = None) -> None:
         """Score on the test split, which nothing has read until now, and publish."""
@@ -98,12 +108,12 @@ class Session:
             tasks = [publisher.scored(task, *publisher.test(task, members)) for task in tasks]
         publisher.publish(members, tasks, finished=True)
 
-    def _drive(self, loop: Loop, publish: Callable[..., None] | None, deadline: float) -> None:
+    def _drive(self, loop: Loop, publish: Callable[..., None] | None, most_seconds: float) -> None:
         release_memory()
         at, published = loop.position, None
         saved = ticked = time.monotonic()
         for point in loop.run():
-            if self.monitor.seconds > deadline and not at.finished:
+            if at.seconds > most_seconds and not at.finished:
                 at.finished = True
                 point = point if point and loop.latest else loop.validate()
             validated, loop.latest = loop.latest, None
