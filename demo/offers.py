@@ -8,7 +8,7 @@ from tempfile import mkdtemp
 from trainers.api import title_of
 from trainers.catalog import SHIPPED, TRAINERS, find_model, find_recipe
 from trainers.errors import UserError
-from trainers.model.folder import copy_without_data
+from trainers.exporting.privacy import copy_without_data
 from trainers.storage import remove
 
 

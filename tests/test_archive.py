@@ -1,13 +1,17 @@
 import json
+import shutil
 import zipfile
 
 import pytest
 
 import trainers
+from tests.made_up import topic_rows, write_table
 from tests.test_format_1 import STORED
+from trainers.api import table_behind
 from trainers.catalog import RECIPES, recipe_of
 from trainers.exporting.archive import import_model
-from trainers.runs.run import Run
+from trainers.model.folder import read_card
+from trainers.runs.run import Run, list_runs
 
 FILES = {path.name: path.read_bytes() for path in (STORED / "bilstm").iterdir()}
 WEIGHTS = next(name for name in FILES if name.startswith("weights"))
@@ -33,6 +37,20 @@ def test_a_zip_comes_back_as_a_run_that_answers_the_same(tmp_path, home):
     folder = trainers.import_model(archive)
     assert folder.parent == home / "runs" and Run(folder).status().state == "finished"
     assert trainers.load(folder).predict("a pear") == trainers.load(STORED / "bilstm").predict("a pear")
+    again, copied = trainers.import_model(archive), shutil.copytree(folder, home / "runs" / "later copy")
+    assert Run(again).spec().title == "bilstm (imported) (2)"
+    assert len({spec.title for _, spec in list_runs(copied.parent)}) == 3
+
+
+@pytest.mark.parametrize("name", ["", ".", "rows.csv"])
+def test_a_strangers_card_names_no_file_here(tmp_path, home, monkeypatch, name):
+    monkeypatch.chdir(write_table(tmp_path / "rows.csv", topic_rows(30)).parent)
+    files = with_card("settings", "data_file", value=name)
+    with zipfile.ZipFile(archive := zipped(tmp_path, files)) as opened:
+        opened.extractall(tmp_path / "unzipped")
+    for folder in (trainers.import_model(archive), tmp_path / "unzipped"):
+        with pytest.raises(trainers.UserError, match="is not here"):
+            table_behind(folder, read_card(folder))
 
 
 def test_no_name_or_path_in_an_archive_is_followed(tmp_path, home, table):
@@ -42,7 +60,7 @@ def test_no_name_or_path_in_an_archive_is_followed(tmp_path, home, table):
     assert {path.name for path in folder.iterdir()} == {*FILES, "run.json", "status.json"}
     assert {path.name for path in tmp_path.iterdir()} == {"home", "model.zip"}
     assert recipe_of(Run(folder)).data_file == ""
-    with pytest.raises(trainers.UserError, match="which is not here"):
+    with pytest.raises(trainers.UserError, match="is not here"):
         trainers.evaluate(folder)
 
 

@@ -15,6 +15,7 @@ from trainers.insight.evaluation import Evaluation, score_examples, score_rows
 from trainers.insight.explanation import explain as explain
 from trainers.model.card import Card
 from trainers.model.classifier import Classifier
+from trainers.model.folder import read_card
 from trainers.runs.jobs import Job, enqueue
 from trainers.runs.run import Run, new_folder
 from trainers.training.recipe import Recipe
@@ -64,10 +65,33 @@ def configure(
 def open_run(recipe: Recipe, out: Location | None) -> Run:
     folder = Path(out).expanduser().resolve() if out else None
     if folder and (run := Run(folder)).exists:
-        if run.status().state != "finished" and recipe_of(run) == recipe:
-            return run
         run.discard_if_empty()
+        if run.exists and run.status().state != "finished":
+            _match_for_resuming(run, recipe)
+            return run
     return Run.create(recipe, folder)
+
+
+def _match_for_resuming(run: Run, recipe: Recipe) -> None:
+    """The settings must be the same, but the files may have moved."""
+    before = recipe_of(run)
+    refusal = f"{run.folder} is not empty: it holds an unfinished run"
+    if before.name != recipe.name:
+        raise UserError(f"{refusal} of {before.name}. Choose a new folder.")
+    for (key, old), new in zip(before.settings().items(), recipe.settings().values(), strict=True):
+        if old.value != new.value and not (old.is_path and old.value and new.value):
+            raise UserError(
+                f"{refusal} with {key}={old.text}, not {new.text}. "
+                "Give the same settings to resume it, or choose a new folder."
+            )
+    if before != recipe:
+        if run.has_model and recipe.load(silent).digest() != read_card(run.folder).data_digest:
+            raise UserError(
+                f"{refusal} on other rows than these. Give its own table, or choose a new folder."
+            )
+        run.write_spec(
+            run.spec().model_copy(update={"settings": recipe.values(), "made_in": str(run.folder)})
+        )
 
 
 def follow(run: Run, progress: Progress) -> None:
@@ -141,7 +165,11 @@ def import_model(archive: Location) -> Path:
 
 
 def title_of(folder: Path) -> str:
-    return Run(folder).spec().title if Run(folder).exists else folder.name
+    """For others to see. A run's first title names its table, so then the folder's name stands in."""
+    if not Run(folder).exists:
+        return folder.name
+    spec = Run(folder).spec()
+    return folder.name if spec.title.startswith(f"{spec.recipe} on ") else spec.title
 
 
 def recipe_behind(folder: Path, card: Card) -> Recipe:

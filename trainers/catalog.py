@@ -27,7 +27,10 @@ def recipe_of(run: Run) -> Recipe:
     # A setting that is newer than the run gets its field's default, which is the same as not having it.
     groups = {key.rpartition(".")[0] for key in spec.settings}
     newer = {key: s.field.default for key, s in recipe.settings().items() if key.rpartition(".")[0] in groups}
-    return recipe.change(newer | spec.settings)
+    files = {
+        key: run.locate(key) for key, s in recipe.settings().items() if s.is_path and spec.settings.get(key)
+    }
+    return recipe.change(newer | spec.settings | files)
 
 
 def find_model(model: str | Path) -> Path:

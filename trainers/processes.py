@@ -10,9 +10,16 @@ from pathlib import Path
 from threading import Lock
 from typing import IO, Any
 
+_NEW_PROCESS_GROUP = 0x200  # `subprocess` has it only on Windows
+
 
 def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Popen:
-    """The child gets a pipe as its standard input. It ends when that closes: when we end, however we do."""
+    """The child gets a pipe as its standard input. It ends when that closes: when we end, however we do.
+
+    It has a group of its own, so that Ctrl-C reaches only us. In a session of its own, Linux would give it
+    a full share of the cores whatever its priority.
+    """
+    options |= {"creationflags": _NEW_PROCESS_GROUP} if sys.platform == "win32" else {"process_group": 0}
     search_path = [str(Path(__file__).resolve().parents[1]), os.environ.get("PYTHONPATH", "")]
     environment = {"PYTHONPATH": os.pathsep.join(filter(None, search_path)), "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.Popen(
@@ -31,8 +38,7 @@ class Channel:
 
     @classmethod
     def to_child(cls, module: str, **options: Any) -> tuple["Channel", subprocess.Popen]:
-        # In a group of its own, so that Ctrl-C reaches only us.
-        child = start_module(module, stdout=subprocess.PIPE, process_group=0, **options)
+        child = start_module(module, stdout=subprocess.PIPE, **options)
         assert child.stdout and child.stdin
         return cls(child.stdout, child.stdin), child
 

@@ -3,11 +3,15 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from platformdirs import user_data_path
+
+Result = TypeVar("Result")
 
 ASSETS = Path(__file__).resolve().parent.parent / "assets"
 
@@ -33,7 +37,16 @@ def replacing(target: Path) -> Iterator[Path]:
     """Yield a scratch path that takes `target`'s place in one rename, if the block succeeds."""
     with scratch_beside(target) as scratch:
         yield scratch
-        scratch.replace(target)
+        patiently(lambda: scratch.replace(target))
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file while it is being read, and to open it while it is being replaced."""
+    for attempt in range(8):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.005 * 2**attempt)
+    return action()
 
 
 def remove(path: Path) -> None:

@@ -5,7 +5,8 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from trainers.errors import UserError
 
@@ -15,6 +16,15 @@ MODEL_HELP = "a shipped model (sentiment, surname, textcnn, multitask), or the f
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
+
+
+class _Commentary(io.FileIO):
+    """Standard error. Work goes on when nobody reads about it any more, as after `2>&1 | head`."""
+
+    def write(self, content: Any) -> int:
+        with suppress(OSError):
+            return super().write(content)
+        return len(content)
 
 
 def build_parser() -> Parser:
@@ -68,8 +78,8 @@ def build_parser() -> Parser:
         command.add_argument("--task", metavar="NAME", help="one task of a multi-task model")
     for command, keys in (
         (train, "settings, as `recipes RECIPE` lists them"),
-        (predict, "text_column"),
-        (evaluate, "text_column, label_column"),
+        (predict, "text_column, encoding"),
+        (evaluate, "text_column, label_column, encoding"),
     ):
         command.add_argument("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help=keys)
     return parser
@@ -87,6 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # the locale may lack users' letters
             stream.reconfigure(encoding=encoding, errors="surrogateescape" if stream is sys.stdout else None)
+    if sys.stderr is sys.__stderr__ and not sys.stderr.isatty():
+        commentary = _Commentary(sys.stderr.fileno(), "w", closefd=False)
+        sys.stderr = io.TextIOWrapper(commentary, "utf-8", "backslashreplace", write_through=True)
     try:
         getattr(commands, "import_model" if options.command == "import" else options.command)(options)
         sys.stdout.flush()

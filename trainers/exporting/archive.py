@@ -1,6 +1,5 @@
 """A model as a zip, for another TextLab. It holds JSON and safetensors, so opening one runs no code."""
 
-import time
 import zlib
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -9,10 +8,11 @@ import numpy as np
 
 from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.errors import UserError
+from trainers.exporting.privacy import shareable
 from trainers.model.classifier import Classifier
-from trainers.model.folder import CARD, DATA_FILE, data_files, read_card
+from trainers.model.folder import CARD, DATA_FILE, read_card
 from trainers.phrasing import megabytes
-from trainers.runs.run import Run, Spec
+from trainers.runs.run import Run
 from trainers.storage import scratch_beside
 from trainers.training.recipe import Recipe
 
@@ -23,9 +23,9 @@ _MOST_FILES = 1000
 
 def zip_model(folder: Path, target: Path) -> None:
     """The model alone: a run's events and its copy of the data stay behind."""
-    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
-        for name in [CARD, *sorted(data_files(read_card(folder)))]:
-            archive.write(folder / name, f"{target.stem}/{name}")
+    with shareable(folder) as copy, ZipFile(target, "w", ZIP_DEFLATED) as archive:
+        for path in sorted(copy.iterdir()):
+            archive.write(path, f"{target.stem}/{path.name}")
 
 
 def import_model(
@@ -44,14 +44,7 @@ def import_model(
         _try_out(unpacked)
         settings = recipes[card.recipe].with_foreign(card.settings).values()
         run = Run(unpacked)
-        run.write_spec(
-            Spec(
-                recipe=card.recipe,
-                settings=settings,
-                title=f"{archive.stem[:60]} (imported)",
-                created=time.time(),
-            )
-        )
+        run.begin(card.recipe, settings, f"{archive.stem[:60]} (imported)", folder.parent)
         run.report("finished", seconds=card.seconds)
         unpacked.rename(folder)
     return Run(folder)

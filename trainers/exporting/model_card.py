@@ -12,6 +12,7 @@ def describe(card: Card, title: str, usage: str) -> str:
         "",
         f"A text classifier from TextLab's recipe {as_text(card.recipe)}.",
         f"Its data: {as_text(card.data)}.",
+        *map(as_text, card.remarks),  # they credit a teacher
         f"It reads the first {card.max_tokens:,} tokens. Expect lower accuracy on texts unlike its data.",
         "",
         "| Task | Labels | Accuracy | Macro-F1 | Scored on |",

@@ -8,12 +8,13 @@ import numpy as np
 
 from trainers.data import features
 from trainers.exporting.model_card import describe
+from trainers.exporting.privacy import shareable
 from trainers.exporting.tracing import trace
 from trainers.model.classifier import Classifier
 from trainers.storage import ASSETS
 
 # The script reads text with the very code that training did. These modules import only one another.
-_READER = ("ragged", "tokenizers", "vocabulary", "batches", "ngrams")
+_READER = ("ragged", "tokenizers", "vocabulary", "batches", "ngrams", "coverage")
 _RUNTIMES = {"onnx": "onnxruntime\nnumpy", "mindir": "mindspore==2.10.0\nnumpy<2"}
 _USAGE = """\
 ## Run it
@@ -33,7 +34,8 @@ python run.py "A text to label"
 
 
 def write_portable(folder: Path, target: Path, title: str, kind: str) -> None:
-    classifier = Classifier.load(folder)
+    with shareable(folder) as copy:
+        classifier = Classifier.load(copy)
     card, graph = classifier.card, trace(classifier)
     if kind == "onnx":
         from trainers.exporting.onnx_file import write_onnx as write

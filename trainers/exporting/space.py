@@ -1,25 +1,21 @@
 """A folder to upload as a Space, which serves one model as its own demo."""
 
-import json
 import shutil
 from importlib.metadata import requires, version
 from pathlib import Path
 
+import yaml
+
 from trainers.exporting.model_card import describe
-from trainers.model.folder import copy_without_data
+from trainers.exporting.privacy import copy_without_data
 from trainers.storage import ASSETS
 
-_FRONT_MATTER = """\
----
-title: {title}
-sdk: gradio
-sdk_version: {gradio}
-python_version: "3.12"
-app_file: app.py
-short_description: A text classifier that shows why it answers as it does
----
-
-"""
+_FRONT_MATTER = {
+    "sdk": "gradio",
+    "python_version": "3.12",
+    "app_file": "app.py",
+    "short_description": "A text classifier that shows why it answers as it does",
+}
 _USAGE = """\
 ## Run it
 
@@ -31,6 +27,8 @@ _APP = '''\
 
 import sys
 from pathlib import Path
+
+import yaml
 
 from textlab import serve
 
@@ -50,8 +48,9 @@ def write_space(folder: Path, target: Path, title: str) -> None:
     shutil.copy(ASSETS.parent / "app.py", target / "textlab.py")
     (target / "app.py").write_text(_APP.format(title=repr(title)), "utf-8")
     (target / "requirements.txt").write_text(_requirements())
-    front_matter = _FRONT_MATTER.format(title=json.dumps(title), gradio=version("gradio"))
-    (target / "README.md").write_text(front_matter + describe(card, title, _USAGE), "utf-8")
+    fields = {"title": " ".join(title.split()), "sdk_version": version("gradio"), **_FRONT_MATTER}
+    front_matter = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)
+    (target / "README.md").write_text(f"---\n{front_matter}---\n\n{describe(card, title, _USAGE)}", "utf-8")
 
 
 def _requirements() -> str:

@@ -9,7 +9,7 @@ from trainers.model.blend import Blend
 from trainers.model.metrics import Record, Scores
 from trainers.nets.options import AnyOptions, Sizes
 
-FORMAT = 1
+FORMAT = 2
 ScoredOn = Literal["test", "cross-validation", "validation", "training"]
 
 
@@ -72,3 +72,13 @@ class Card(Record):
     curves: list[Point]
     trials: list[Trial]
     versions: dict[str, str]
+
+    @property
+    def from_table(self) -> bool:
+        """Whether it was trained on a user's rows."""
+        return bool(self.settings.get("data_file")) or any(self.columns)
+
+    @property
+    def holds_sentences(self) -> bool:
+        """A toy's few sentences are one of its settings."""
+        return "sentences" in self.settings and not self.from_table

@@ -20,7 +20,7 @@ from trainers.data.features.vocabulary import Vocabulary
 from trainers.errors import UserError
 from trainers.model.card import FORMAT, Card, MemberCard
 from trainers.nets.options import Architecture, NgramOptions, Sizes
-from trainers.storage import write_atomically
+from trainers.storage import patiently, write_atomically
 
 CARD = "model.json"
 DATA_FILE = re.compile(r"(?:words|weights|table|answers)-([0-9a-f]{12})\.(?:json|safetensors)")
@@ -58,16 +58,7 @@ def write_card(folder: Path, card: Card) -> None:
     write_atomically(folder / CARD, card.model_dump_json(exclude_none=True, indent=None).encode())
     for path in folder.iterdir():
         if DATA_FILE.fullmatch(path.name) and path.name not in data_files(card):
-            path.unlink()
-
-
-def copy_without_data(folder: Path, target: Path) -> Card:
-    """Remarks quote rows, a toy's settings hold its sentences, and answers hold checksums of texts."""
-    card = read_card(folder)
-    tasks = [task.model_copy(update={"answers_file": None}) for task in card.tasks]
-    settings = {key: value for key, value in card.settings.items() if key != "sentences"}
-    bare = card.model_copy(update={"remarks": [], "settings": settings, "tasks": tasks})
-    return save_model(target, bare, load_members(folder, card))
+            patiently(path.unlink)
 
 
 def data_files(card: Card) -> set[str]:
@@ -77,7 +68,7 @@ def data_files(card: Card) -> set[str]:
 
 def read_card(folder: Path) -> Card:
     try:
-        fields = json.loads((folder / CARD).read_bytes())
+        fields = json.loads(patiently((folder / CARD).read_bytes))
         if fields["format"] > FORMAT:
             raise UserError(f"The model in {folder.name} was made by a newer TextLab. Upgrade to open it.")
         return Card.model_validate(fields)

@@ -45,15 +45,8 @@ class Job:
     def __init__(self, run: Run, allowance: Allowance = Allowance()) -> None:
         self.run, self.allowance = run, allowance
         with (run.folder / "trainer.log").open("ab") as log:
-            # In a group of its own: Ctrl-C reaches us, and we ask it to stop in good order. In a session
-            # of its own, Linux would give it a full share of the cores whatever its priority.
             self.process = start_module(
-                "trainers.worker",
-                str(run.folder),
-                str(allowance.model_bytes),
-                stdout=log,
-                stderr=log,
-                process_group=0,
+                "trainers.worker", str(run.folder), str(allowance.model_bytes), stdout=log, stderr=log
             )
         # The run stays live for as long as the trainer does, so if we die now it cannot get a second one.
         run.report("queued", "Starting", self.process.pid)

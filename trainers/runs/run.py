@@ -7,8 +7,10 @@ import json
 import os
 import secrets
 import time
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +20,7 @@ from trainers.errors import UserError
 from trainers.model.card import Point
 from trainers.model.folder import CARD
 from trainers.model.metrics import Record
-from trainers.storage import home, write_atomically
+from trainers.storage import home, patiently, write_atomically
 from trainers.training.recipe import Recipe
 
 State = Literal["queued", "running", "stopped", "finished", "failed"]
@@ -32,6 +34,7 @@ class Spec(Record):
     settings: dict[str, Any]
     title: str
     created: float
+    made_in: str = ""  # the run's folder at that time
 
 
 class Status(Record):
@@ -67,8 +70,23 @@ class Run:
             )
         subject = f" on {Path(recipe.data_file).name}" if recipe.data_file else ""
         title = f"{recipe.name}{subject}, {time.strftime('%d %b %H:%M:%S')}"
-        run.write_spec(Spec(recipe=recipe.name, settings=recipe.values(), title=title, created=time.time()))
+        run.begin(recipe.name, recipe.values(), title, run.folder.parent)
         return run
+
+    def begin(self, recipe: str, settings: dict[str, Any], title: str, among: Path) -> None:
+        title = _distinct(title, {spec.title for _, spec in list_runs(among)})
+        self.write_spec(
+            Spec(recipe=recipe, settings=settings, title=title, created=time.time(), made_in=str(self.folder))
+        )
+
+    def locate(self, setting: str) -> str:
+        """Where a setting's file is now: the run may have been moved, with its copy or beside the file."""
+        spec = self.spec()
+        stored = Path(spec.settings[setting])
+        places = [self.folder / setting / stored.name, stored]
+        with suppress(ValueError):  # on Windows, there is no way from one drive to another
+            places.append(self.folder / os.path.relpath(stored, spec.made_in or self.folder))
+        return str(next((place for place in places if place.exists()), stored))
 
     @property
     def exists(self) -> bool:
@@ -91,7 +109,7 @@ class Run:
 
     def spec(self) -> Spec:
         try:
-            return Spec.model_validate_json((self.folder / "run.json").read_bytes())
+            return Spec.model_validate_json(patiently((self.folder / "run.json").read_bytes))
         except (OSError, ValueError) as error:
             raise UserError(f"The run in {self.folder.name} is damaged: run.json cannot be read.") from error
 
@@ -124,7 +142,7 @@ class Run:
 
     def _stored_status(self) -> Status:
         with suppress(OSError, ValueError):
-            return Status.model_validate_json((self.folder / "status.json").read_bytes())
+            return Status.model_validate_json(patiently((self.folder / "status.json").read_bytes))
         return Status(state="stopped")
 
     def record(self, point: Point, guesses: list[Guess]) -> None:
@@ -166,7 +184,17 @@ def list_runs(parent: Path) -> list[tuple[Run, Spec]]:
     for path in parent.glob("*/run.json"):
         with suppress(UserError):
             found.append((Run(path.parent), Run(path.parent).spec()))
-    return sorted(found, key=lambda pair: -pair[1].created)
+    taken: set[str] = set()  # a folder that was copied in may bring a title that is taken
+    runs = []
+    for run, spec in sorted(found, key=lambda pair: (pair[1].created, pair[0].folder)):
+        taken.add(title := _distinct(spec.title, taken))
+        runs.append((run, spec.model_copy(update={"title": title})))
+    return runs[::-1]
+
+
+def _distinct(title: str, taken: Container[str]) -> str:
+    titles = chain([title], (f"{title} ({number})" for number in count(2)))
+    return next(title for title in titles if title not in taken)
 
 
 def _is_alive(process: tuple[int, float] | None) -> bool:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from trainers.data.features.batches import Bags
 from trainers.data.features.ragged import offsets_of, pieces
 from trainers.data.features.tokenizers import TokenizedTexts
+from trainers.data.features.vocabulary import are_digests, digest_of
 
 Weighting = Literal["naive-bayes", "tf-idf", "counts"]  # a stored table has its number in this list
 
@@ -87,7 +88,7 @@ class Hashing:
 class NgramTable:
     """The n-grams kept from the training texts, and how much each counts. Row 0 is padding."""
 
-    words: list[str]
+    words: list[str]  # that it knows; or the digests of those, and of their pieces
     hashing: Hashing
     kept: np.ndarray  # one bit for each bucket
     scales: np.ndarray  # [rows], float16
@@ -113,7 +114,12 @@ class NgramTable:
         return len(self.scales)
 
     def knows(self, word: str) -> bool:
-        return word in self._known or not self._known_pieces.isdisjoint(_pieces_of(word))
+        signs = self._signs_of(word)
+        return not self._known.isdisjoint(map(digest_of, signs) if self._is_concealed else signs)
+
+    def shareable(self, conceal: bool, weights: dict[str, np.ndarray]) -> tuple["NgramTable", dict]:
+        words = map(digest_of, self._known) if conceal and not self._is_concealed else self.words
+        return replace(self, words=sorted(words)), weights
 
     def encode(self, texts: TokenizedTexts) -> Bags:
         return self.weigh(self.hashing.counts(texts))
@@ -152,22 +158,24 @@ class NgramTable:
         return self.scales.astype(np.float32)
 
     @cached_property
-    def _known(self) -> frozenset[str]:
-        return frozenset(self.words)
+    def _is_concealed(self) -> bool:
+        return are_digests(self.words)
 
     @cached_property
-    def _known_pieces(self) -> frozenset[str]:
-        if self.hashing.character_order < _PIECE:
-            return frozenset()
-        return frozenset(piece for word in self.words for piece in _pieces_of(word))
+    def _known(self) -> frozenset[str]:
+        if self._is_concealed or self.hashing.character_order < _PIECE:
+            return frozenset(self.words)
+        return frozenset(sign for word in self.words for sign in self._signs_of(word))
+
+    def _signs_of(self, word: str) -> Iterator[str]:
+        """What a word is known by: itself and, where letters are counted, its pieces."""
+        yield word
+        if self.hashing.character_order >= _PIECE:
+            yield from (f" {word[start : start + _PIECE]}" for start in range(len(word) - _PIECE + 1))
 
 
 def _codes(words: list[str]) -> np.ndarray:
     return np.array([zlib.crc32(word.encode(errors="replace")) for word in words], np.uint32)
-
-
-def _pieces_of(word: str) -> list[str]:
-    return [word[start : start + _PIECE] for start in range(len(word) - _PIECE + 1)]
 
 
 def build_table(

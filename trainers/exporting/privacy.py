@@ -1,0 +1,59 @@
+"""What a model is stripped of before it leaves: in an export, or to be featured."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from trainers.model.card import FORMAT, Card
+from trainers.model.folder import load_members, read_card, save_model
+
+TOY_NOTICE = "The toy's own sentences go with it, and anyone who gets it can read them."
+_TABLE = "a private table"
+
+
+def copy_without_data(folder: Path, target: Path, with_answers: bool = False) -> Card:
+    """A copy that answers the same. `with_answers` keeps what it answered on a public test set."""
+    card = read_card(folder)
+    members = load_members(folder, card)
+    if not card.holds_sentences:
+        for number, member in enumerate(members):
+            encoder, weights = member.encoder.shareable(card.from_table, member.weights)
+            members[number] = replace(member, encoder=encoder, weights=weights)
+        curves = [point.model_copy(update={"plane": None}) for point in card.curves]  # in the old word order
+        card = card.model_copy(update={"curves": curves})
+    if card.from_table:
+        card = _without_table(card)
+    if card.from_table or not with_answers:  # answers are filed under checksums of the texts
+        card = card.model_copy(
+            update={"tasks": [t.model_copy(update={"answers_file": None}) for t in card.tasks]}
+        )
+    card = save_model(target, card.model_copy(update={"format": FORMAT}), members)
+    for name in filter(None, (task.answers_file for task in card.tasks)):
+        shutil.copy(folder / name, target)
+    return card
+
+
+@contextmanager
+def shareable(folder: Path) -> Iterator[Path]:
+    with TemporaryDirectory() as scratch:
+        copy_without_data(folder, copy := Path(scratch, folder.name), with_answers=True)
+        yield copy
+
+
+def _without_table(card: Card) -> Card:
+    """Remarks quote rows, and the task is called by the table's file name."""
+    files = {key: "private" for key, name in card.settings.items() if key.endswith("_file") and name}
+    settings = {key: value for key, value in card.settings.items() if key != "sentences"}
+    names = {task.name: "Table" if len(card.tasks) == 1 else task.name for task in card.tasks}
+    return card.model_copy(
+        update={
+            "data": _TABLE,
+            "remarks": [],
+            "settings": settings | files,
+            "tasks": [task.model_copy(update={"name": names[task.name]}) for task in card.tasks],
+            "trials": [trial.model_copy(update={"task": names.get(trial.task, "")}) for trial in card.trials],
+        }
+    )
