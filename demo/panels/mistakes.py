@@ -161,7 +161,7 @@ def suspects_panel(tab: TabContext) -> None:
         folder = tab.folder(request, choice)
         card = read_card(folder)
         opened = open_table(table_behind(folder, card), encoding=recipe_behind(folder, card).encoding)
-        suspects = find_suspects(read_labelled(opened, *card.columns))
+        suspects = find_suspects(read_labelled(opened.expecting(*card.columns), *card.columns))
         if not suspects:
             return note("No row looks clearly mislabelled.")
         rows = [
