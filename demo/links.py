@@ -12,6 +12,7 @@ import gradio as gr
 from demo.events import Trigger, on
 from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
+from demo.panels.fields import in_browser
 
 if TYPE_CHECKING:
     from demo.panels.predict import PredictPanel
@@ -61,7 +62,7 @@ def link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:
     make = _MAKE % (json.dumps(tab.trainer.name), json.dumps(hub))
     on([button.click], show, [box, tab.model], field, js=make)
     hide = "() => ({__type__: 'update', visible: false})"  # it no longer matches what is on show
-    gr.on([box.change, tab.model.change], None, None, field, js=hide, api_visibility="private")
+    in_browser([box.change, tab.model.change], hide, None, field)
 
 
 def follow_link(
@@ -103,7 +104,7 @@ def _remember_for_reload(item: gr.Tab, first: str, panel: tuple[TabContext, "Pre
 
     def remember(triggers: list[Trigger], selected: bool) -> None:
         script = _REMEMBER % json.dumps({"name": item.id, "first": first, "selected": selected})
-        gr.on(triggers, None, fields, js=script, api_visibility="private", trigger_mode="multiple")
+        in_browser(triggers, script, fields)
 
     remember([item.select], selected=True)
     if panel:

@@ -1,6 +1,7 @@
 """A visitor who talks to the server without a browser."""
 
 import json
+import re
 import secrets
 
 import requests
@@ -23,9 +24,10 @@ class Caller:
         return self.http.post(self.api + "upload", files={"files": (name, content)})
 
     def join(self, handler, *data, **options):
-        """Send the first of the page's events that has this handler's name."""
-        index = next(event["id"] for event in self.events if event["api_name"] == handler)
-        body = {"data": list(data), "fn_index": index, "session_hash": self.session}
+        """Send the first of the page's events that has this handler's name. Inputs left out are empty."""
+        event = next(event for event in self.events if event["api_name"] == handler)
+        empty = [None] * (len(event["inputs"]) - len(data))
+        body = {"data": [*data, *empty], "fn_index": event["id"], "session_hash": self.session}
         return self.http.post(self.api + "queue/join", json=body, **options)
 
     def call(self, handler, *data, **options):
@@ -34,6 +36,18 @@ class Caller:
         with self.get("queue/data", params={"session_hash": self.session}, stream=True, **options) as stream:
             messages = [json.loads(line[5:]) for line in stream.iter_lines() if line]
         return next(str(message["output"]) for message in messages if message["msg"] == "process_completed")
+
+    def runs(self, **options):
+        """The Runs tab's table. Gradio numbers the handlers that share a name."""
+        (name,) = [
+            e["api_name"] for e in self.events if "list_runs" in str(e["api_name"]) and not e["inputs"]
+        ]
+        return self.call(name, **options)
+
+
+def top_label(reply):
+    """The first that a printed `gr.Label` value names: its confidences go on to name every class."""
+    return re.search(r"""label['"]: ?['"](\w+)""", reply)[1]
 
 
 def file_input(path):

@@ -59,6 +59,14 @@ def test_all_visitors_share_one_disk_limit(public):
         workspace.start(VISITOR, find_recipe("textcnn-toy"))
 
 
+def test_the_owners_files_take_none_of_the_visitors_disk(public):
+    files = public(disk_mb=1).files
+    new_place(files.transfers(User(is_owner=True)), "large.csv").write_bytes(bytes(1_100_000))
+    files.check_room(User(name="a"), 900_000)
+    with pytest.raises(UserError, match="1 MB of disk for visitors"):
+        files.check_room(User(name="a"), 1_100_000)
+
+
 def test_old_visitor_data_goes_and_the_rest_stays(public, home):
     files, paths = public().files, {}
 
@@ -79,6 +87,14 @@ def test_old_visitor_data_goes_and_the_rest_stays(public, home):
         (path := new_place(files.transfers(User(name="a")), "table.csv")).touch()
         aged(path.parent, hours)
         paths[name] = path
+    (path := new_place(files.transfers(User(is_owner=True)), "table.csv")).touch()
+    for folder in path.parents[:3]:
+        aged(folder, 23)
+    paths["owner's upload"] = path
+    files.has_visitors = False
+    files.sweep()
+    assert paths["old"].exists()
+    files.has_visitors = True
     files.sweep()
     assert {name for name, path in paths.items() if not path.exists()} == {"old", "old upload"}
 

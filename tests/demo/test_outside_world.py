@@ -13,7 +13,7 @@ import pytest
 from demo.events import plain_message
 from demo.hosting.visitors import User
 from tests.demo.conftest import ROOT
-from tests.demo.raw_http import Caller
+from tests.demo.raw_http import Caller, top_label
 from trainers.data.public.archives import damaged
 from trainers.data.public.download import Patience, fetch
 from trainers.data.public.sources import IMDB, Mirror
@@ -54,7 +54,7 @@ def test_the_page_starts_with_a_proxy_set_and_only_downloads_use_it(
 ):
     variables = NO_PROXIES | {variable: f"{scheme}://127.0.0.1:{proxy.server_address[1]}"}
     app = launch(**variables)
-    assert "Japanese" in Caller(app).call("surname", "Nakamura") and not proxy.heard
+    assert top_label(Caller(app).call("surname", "Nakamura")) == "Japanese" and not proxy.heard
     app.process.kill()
     subprocess.run(
         [sys.executable, "-c", DOWNLOAD], cwd=ROOT, env=os.environ | variables, capture_output=True

@@ -12,9 +12,10 @@ from playwright.sync_api import expect
 import trainers
 from tests.demo.conftest import ROOT
 from tests.demo.driving import answer, choose, open_tab, unfold
-from tests.demo.raw_http import Caller
+from tests.demo.raw_http import Caller, top_label
 from tests.made_up import train_here, write_table
 from tests.test_format_1 import STORED
+from trainers.model.folder import read_card
 
 TEXT = "Hail & rain? #1 <b>100%</b> “so” 雨\nagain"
 
@@ -24,7 +25,9 @@ def featured(tmp_path_factory):
     return shutil.copytree(STORED / "bilstm", tmp_path_factory.mktemp("owner") / "topics")
 
 
-def test_a_link_to_a_featured_model_outlasts_a_restart_behind_a_login(launch, visit, featured):
+def test_a_link_to_a_featured_model_outlasts_a_restart_behind_a_login(launch, visit, featured, app):
+    of_training = {"_resume", "start", "start_again", "bring_in"}
+    assert of_training <= {event["api_name"] for event in Caller(app).events}
     flags = "--public", "--no-training", "--feature", str(featured)
     app = launch(*flags)
     page = visit(app, permissions=["clipboard-read", "clipboard-write"])
@@ -33,8 +36,8 @@ def test_a_link_to_a_featured_model_outlasts_a_restart_behind_a_login(launch, vi
     expect(page.get_by_role("tab")).to_have_text(["Sentiment", "Surname", "TextCNN", "Multi-task"])
     expect(tab.get_by_role("button", name="Train")).to_have_count(0)
     caller = Caller(app)
-    assert not {"_resume", "start_again", "bring_in", "form"} & {event["api_name"] for event in caller.events}
-    assert "'label': 'fruit'" in caller.call("batch", ["a pear"], "topics")
+    assert not of_training & {event["api_name"] for event in caller.events}
+    assert top_label(caller.call("batch", ["a pear"], "topics")) == "fruit"
 
     def link_to(tab, text):
         tab.locator(".predict textarea").first.fill(text)
@@ -78,7 +81,10 @@ def test_an_exported_space_serves_its_model_and_none_of_its_text(launch, visit, 
     table = write_table(tmp_path / "tickets.csv", [*rows, ("refund ticket number 1 wants help", "bug")])
     run = train_here(tmp_path / "run", "own-data", data_file=table, architecture="ngrams")
     space = trainers.export(run.folder, "space", tmp_path / "space", title='Tickets: "<i>mine</i>"')
-    assert not [path for path in space.rglob("*") if path.is_file() and b"wants help" in path.read_bytes()]
+    card = read_card(run.folder)
+    checksums = (run.folder / card.tasks[0].answers_file).read_bytes()
+    assert card.remarks and not read_card(space / "model").remarks  # they may quote rows
+    assert all(path.read_bytes() != checksums for path in space.rglob("*") if path.is_file())
     assert (space / "requirements.txt").read_text() == (ROOT / "requirements.txt").read_text()
 
     app = launch("--mcp", folder=space, SPACE_ID="someone/tickets")
@@ -98,7 +104,7 @@ def test_an_exported_space_serves_its_model_and_none_of_its_text(launch, visit, 
         timeout=60,
     )
     tools, reply = json.loads(asked.stdout)
-    assert sorted(tools) == ["batch", "explain", "predict"] and "'label': 'bug'" in reply
+    assert sorted(tools) == ["batch", "explain", "predict"] and top_label(reply) == "bug"
     app.process.kill()
 
 

@@ -50,23 +50,25 @@ def test_runs_are_private_and_take_turns(public, visit):
     folder = min(public.home.glob("visitors/*/*/run.json"), key=lambda path: path.stat().st_mtime).parent
     until((folder / "model.json").exists)
     stranger = Caller(public)
-    assert "No runs yet" in stranger.call("list_runs")
+    assert "No runs yet" in stranger.runs()
     for name in (folder.name, f"../{folder.parent.name}/{folder.name}", str(folder)):
-        stranger.call("list_choices", [name], name)  # nor can the name be planted in a list of choices
         for handler, *data in [
             ("_stop", name),
             ("_resume", name),
-            ("_choose", name),
-            ("remove", name),
+            ("ask", name),
+            ("delete", name),
             ("rename", name, "mine"),
+            ("open_form", name),
             ("start_again", name),
             ("export", name, "zip"),
             ("show_verdicts", "i", [name]),
         ]:
-            assert re.search("not in the list of choices|not here any more", stranger.call(handler, *data))
+            assert re.search("not in the list of choices|not here any more", stranger.call(handler, *data)), (
+                handler
+            )
     owner = {cookie["name"]: cookie["value"] for cookie in first.context.cookies()}
-    assert "textcnn-toy" in Caller(public, owner).call("list_runs")
-    assert "No runs yet" in Caller(public, owner).call("list_runs", headers={"Sec-Fetch-Site": "cross-site"})
+    assert "textcnn-toy" in Caller(public, owner).runs()
+    assert "No runs yet" in Caller(public, owner).runs(headers={"Sec-Fetch-Site": "cross-site"})
 
     first.reload()
     first_tab = first.get_by_role("tabpanel").filter(visible=True)

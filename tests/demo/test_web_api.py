@@ -11,6 +11,7 @@ from gradio_client.exceptions import AppError
 import trainers
 from demo.hosting.visitors import strangers_can_come
 from tests.demo.conftest import ROOT
+from tests.demo.raw_http import top_label
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +51,8 @@ def test_the_manuals_examples_run(app):
         (example,) = [
             code for code in re.findall(f"```{language}\n(.*?)```", manual, re.DOTALL) if app.url in code
         ]
-        assert (
-            "Positive"
-            in subprocess.run([*command, example], capture_output=True, text=True, check=True).stdout
-        )
+        printed = subprocess.run([*command, example], capture_output=True, text=True, check=True).stdout
+        assert top_label(printed) == "Positive"
 
 
 def test_explain(client):

@@ -30,7 +30,7 @@ def give_the_owner_a_run(app):
 
 
 def sees_the_owners_run(caller):
-    runs = caller.call("list_runs")
+    runs = caller.runs()
     assert ("Private work" in runs) != ("No runs yet" in runs), runs
     return "Private work" in runs
 
@@ -86,9 +86,9 @@ def test_any_trace_of_a_proxy_makes_a_visitor(local, trace):
     assert sees_the_owners_run(owner) and not sees_the_owners_run(stranger)
     (path,) = owner.upload("mine.csv", TABLE).json()
     assert owner.get(f"file={path}").content == TABLE and stranger.get(f"file={path}").status_code == 403
-    assert "'label'" in owner.call("guess_columns", file_input(path), "sentiment")
+    assert "'label'" in owner.call("guess_columns", file_input(path), "sentiment", "")
     (path,) = stranger.upload("theirs.csv", TABLE).json()
-    assert "more than 5 rows" in stranger.call("guess_columns", file_input(path), "sentiment")
+    assert "more than 5 rows" in stranger.call("guess_columns", file_input(path), "sentiment", "")
     stranger.session = owner.session
     assert stranger.join("list_runs").status_code == 403
 
@@ -177,7 +177,7 @@ def test_runs_files_and_sessions_follow_the_account(launch, visit):
         Caller(app, login=ADA),
         Caller(app, browser, login=BOB),
     )
-    assert "textcnn-toy" in elsewhere.call("list_runs")
+    assert "textcnn-toy" in elsewhere.runs()
     (path,) = ada.upload("mine.csv", TABLE).json()
     assert elsewhere.get(f"file={path}").content == TABLE and bob.get(f"file={path}").status_code == 403
     bob.session = elsewhere.session
@@ -186,7 +186,7 @@ def test_runs_files_and_sessions_follow_the_account(launch, visit):
     page.get_by_role("link", name="Sign out").click()
     log_in(page, *BOB)
     expect(open_tab(page, "Runs").locator(".block.runs")).to_contain_text("No runs yet")
-    assert "textcnn-toy" in ada.call("list_runs")  # her other browsers stay signed in
+    assert "textcnn-toy" in ada.runs()  # her other browsers stay signed in
     app.process.kill()
 
 
