@@ -39,10 +39,8 @@ class Caller:
 
     def runs(self, **options):
         """The Runs tab's table. Gradio numbers the handlers that share a name."""
-        (name,) = [
-            e["api_name"] for e in self.events if "list_runs" in str(e["api_name"]) and not e["inputs"]
-        ]
-        return self.call(name, **options)
+        names = (event["api_name"] for event in self.events if not event["inputs"])
+        return self.call(next(name for name in names if str(name).startswith("list_runs")), **options)
 
 
 def top_label(reply):
