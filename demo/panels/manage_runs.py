@@ -31,14 +31,14 @@ def manage_panel(workspace: Workspace, runs_changed: Trigger) -> list[Trigger]:
         deleted = _deletion(workspace, managed, delete)
         repeated = _repetition(workspace, managed, repeat)
 
-    def list_runs(chosen: str | None, request: gr.Request) -> dict:
+    def offer_runs(chosen: str | None, request: gr.Request) -> dict:
         return with_choices([(spec.title, run.folder.name) for run, spec in workspace.runs(request)], chosen)
 
     def rename(name: str | None, new_title: str | None, request: gr.Request) -> str:
         workspace.rename(request, name, new_title or "")
         return ""
 
-    on([runs_changed], list_runs, managed, managed)
+    on([runs_changed], offer_runs, managed, managed)
     return [*on([title.submit], rename, [managed, title], title), *deleted, *repeated]
 
 

@@ -64,12 +64,12 @@ def build(workspace: Workspace, shown: Trigger) -> None:
 
     def entries(selected: list[str], request: gr.Request) -> list[Entry]:
         titles = _models(workspace, request)
-        names = [name for name in selected[:_MOST_COMPARED] if name in titles]
-        folders = {name: workspace.model_folder(request, name) for name in names}
-        return [Entry(titles[name], folder, read_card(folder)) for name, folder in folders.items()]
+        folders = {name: workspace.model_folder(request, name) for name in selected[:_MOST_COMPARED]}
+        return [Entry(titles.get(name, name), folder, read_card(folder)) for name, folder in folders.items()]
 
     def show_comparison(selected: list[str] | None, request: gr.Request) -> Markup:
-        return comparison(entries(selected or [], request))
+        models = _models(workspace, request)  # one that has just been deleted is still selected
+        return comparison(entries([name for name in selected or [] if name in models], request))
 
     def show_verdicts(typed: str | None, selected: list[str] | None, request: gr.Request) -> Markup:
         rows = []
