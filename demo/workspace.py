@@ -97,8 +97,9 @@ class Workspace:
 
     def resume(self, request: gr.Request, name: str) -> None:
         with self._starting:
+            run = self.run(request, name)
             self._check_turn(request)
-            self.jobs.submit(self.run(request, name), self._allowance(user_of(request)))
+            self.jobs.submit(run, self._allowance(user_of(request)))
 
     def import_model(self, request: gr.Request, archive: Path) -> None:
         self._check_room(request)
