@@ -1,6 +1,7 @@
 """What the owner of a page decides, and links to it."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -72,6 +73,11 @@ def test_a_link_to_a_featured_model_outlasts_a_restart_behind_a_login(launch, vi
     again.process.kill()
 
 
+def readable_in(folder):
+    """Its files' words in a row, without the quotes and commas that JSON puts between them."""
+    return " ".join(re.findall(r"\w+", " ".join(path.read_text() for path in folder.glob("*.json"))))
+
+
 def test_an_exported_space_serves_its_model_and_none_of_its_text(launch, visit, tmp_path):
     rows = [
         (f"{word} ticket number {n} wants help", label)
@@ -81,6 +87,7 @@ def test_an_exported_space_serves_its_model_and_none_of_its_text(launch, visit, 
     table = write_table(tmp_path / "tickets.csv", [*rows, ("refund ticket number 1 wants help", "bug")])
     run = train_here(tmp_path / "run", "own-data", data_file=table, architecture="ngrams")
     space = trainers.export(run.folder, "space", tmp_path / "space", title='Tickets: "<i>mine</i>"')
+    assert "wants help" in readable_in(run.folder) and "wants help" not in readable_in(space / "model")
     card = read_card(run.folder)
     checksums = (run.folder / card.tasks[0].answers_file).read_bytes()
     assert card.remarks and not read_card(space / "model").remarks  # they may quote rows
