@@ -1,15 +1,23 @@
 """The fast layers and the gated cells against plain NumPy readings of their equations.
 
+Each network is held to them twice: on the fast layers, and on their plain meanings in ONNX Runtime.
 Gradients are checked against central differences of the reference, in double precision.
 """
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import mindspore as ms
 import numpy as np
+import onnxruntime
 import pytest
 from mindspore import Tensor
 
 from trainers.data.features.batches import Bags
+from trainers.errors import UserError
+from trainers.exporting.onnx_file import write_onnx
 from trainers.nets import options as kinds
+from trainers.nets.fast.graph import Graph
 from trainers.nets.options import Sizes
 from trainers.nets.runtime import on_network_thread
 
@@ -155,6 +163,16 @@ def random_network(options, classes=(3, 2)):
     return network, {name: values.astype(np.float64) for name, values in network.weights().items()}
 
 
+def plainly(function, *arrays):
+    """What `function` means on symbols, worked out for these arrays."""
+    graph, named = Graph(), {f"input_{number}": array for number, array in enumerate(arrays)}
+    symbols = [graph.input(name, array.dtype.type, *[None] * array.ndim) for name, array in named.items()]
+    graph.outputs["result"] = function(*symbols)
+    with TemporaryDirectory() as folder:
+        write_onnx(graph, path := Path(folder, "graph.onnx"))
+        return onnxruntime.InferenceSession(path).run(None, named)[0]
+
+
 def check(network, weights, inputs, task, reference):
     rng = np.random.default_rng(2)
     expected = reference(weights)
@@ -187,6 +205,7 @@ CASES = [
     (kinds.SharedOptions(**SHAPE), shared, [1, 2, 11]),
     # A full batch takes the compiled step loop; two chunks of it carry the state across.
     (kinds.SharedOptions(**SHAPE), shared, [16] + [1] * 63),
+    (kinds.CoupledOptions(**SHAPE), coupled, [8] + [1] * 63),
 ]
 
 
@@ -203,7 +222,21 @@ def test_values_and_gradients(options, one_text, lengths):
             [one_text(w, row[:length], 1, options) for row, length in zip(ids, lengths, strict=True)]
         )
 
-    check(network, weights, (ids, np.array(lengths, np.int32)), 1, reference)
+    inputs = ids, np.array(lengths, np.int32)
+    check(network, weights, inputs, 1, reference)
+    plain = plainly(lambda *symbols: network.traced(symbols, 1), *inputs)
+    np.testing.assert_allclose(plain, reference(weights), atol=2e-5, rtol=1e-4)
+    roles = {name: weight.role for name, weight in network.parameters_and_names()}
+    for name, role in roles.items():
+        assert (role == "bias", role == "embedding") == (name.endswith("bias"), "embedding" in name), name
+
+
+@on_network_thread
+def test_a_network_with_a_layer_that_has_no_plain_meaning_is_not_exported():
+    network, _ = random_network(kinds.TextCNNOptions(embedding_size=D))
+    network.embedding.forward_hook = ms.ops.erf
+    with pytest.raises(UserError, match="TextCNN network has a layer that ONNX and MindIR"):
+        plainly(lambda *symbols: network.traced(symbols, 0), np.ones((1, 2), np.int32), np.ones(1, np.int32))
 
 
 @on_network_thread
@@ -218,6 +251,9 @@ def test_bag_of_ngrams():
         return np.array([part.sum(0) for part in rows]) + w["bags.0.bias"]
 
     check(network, weights, bags.padded(np.arange(4)), 0, reference)
+    third = bags.ids[None, 3:73], bags.weights[None, 3:73]
+    plain = plainly(lambda *symbols: network.traced((*symbols, None), 0), *third)
+    np.testing.assert_allclose(plain[0], reference(weights)[2], atol=2e-5)
 
 
 @on_network_thread

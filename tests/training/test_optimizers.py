@@ -44,9 +44,16 @@ def test_updates_also_across_a_restart(name):
 )
 @on_network_thread
 def test_l2_spares_biases_and_clipping_goes_by_the_whole_norm(settings, weight, bias):
-    weights = {"layer.weight": parameter(np.ones(1)), "layer.bias": parameter(np.ones(1))}
+    weights = {"called_bias": parameter(np.ones(1)), "offset": parameter(np.ones(1), "bias")}
     Optimizer(Training(optimizer="momentum", **settings)).step(weights, [Tensor([3.0]), Tensor([4.0])], 1.0)
     assert [value.asnumpy()[0] for value in weights.values()] == pytest.approx([weight, bias])
+
+
+@on_network_thread
+def test_the_vector_rate_goes_by_role():
+    weights = {"embedding": parameter(np.ones(1)), "table": parameter(np.ones(1), "embedding")}
+    Optimizer(Training(optimizer="momentum", vector_rate=0.25)).step(weights, [Tensor([2.0])] * 2, 1.0)
+    assert [value.asnumpy()[0] for value in weights.values()] == [-1, 0.5]
 
 
 def test_schedules():

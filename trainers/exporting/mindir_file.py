@@ -1,16 +1,14 @@
 """A graph as a MindIR file. MindSpore compiles only Python source, so the graph is written out as that."""
 
-import importlib.util
+import runpy
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import numpy as np
 
-from trainers.exporting.graph import Graph, Node
+from trainers.nets.fast.graph import Graph, Node
 from trainers.nets.runtime import on_network_thread
 
 _EXPRESSIONS = {
@@ -44,6 +42,8 @@ class Model(nn.Cell):
     def construct(self, {inputs}):
         {lines}
         return ({outputs},)
+
+export(Model())  # while this module is loaded, as the compiler looks names up in it
 """
 
 
@@ -56,23 +56,21 @@ def write_mindir(graph: Graph, path: Path) -> None:
         lines="\n        ".join(_lines(graph.nodes, graph)),
         outputs=", ".join(value.name for value in graph.outputs.values()),
     )
+
+    def export(model: ms.nn.Cell) -> None:
+        model.zero = ms.Tensor(0, ms.int32)
+        for name, values in graph.constants.items():
+            setattr(model, name, ms.Parameter(ms.Tensor(values), name, requires_grad=False))
+        inputs = [
+            ms.Tensor(shape=[None] * len(axes), dtype=ms.int32 if kind is np.int32 else ms.float32)
+            for kind, axes in graph.inputs.values()
+        ]
+        ms.export(model, *inputs, file_name=str(Path(scratch, "model")), file_format="MINDIR")
+
     # MindSpore also refuses to write to a path with a space or an accent in it.
     with TemporaryDirectory() as scratch:
         (file := Path(scratch, "textlab_graph.py")).write_text(source)
-        spec = importlib.util.spec_from_file_location(file.stem, file)
-        assert spec and spec.loader
-        module = importlib.util.module_from_spec(spec)
-        with patch.dict(sys.modules, {file.stem: module}):
-            spec.loader.exec_module(module)
-            model = module.Model()
-            model.zero = ms.Tensor(0, ms.int32)
-            for name, values in graph.constants.items():
-                setattr(model, name, ms.Parameter(ms.Tensor(values), name, requires_grad=False))
-            inputs = [
-                ms.Tensor(shape=[None] * len(axes), dtype=ms.int32 if kind is np.int32 else ms.float32)
-                for kind, axes in graph.inputs.values()
-            ]
-            ms.export(model, *inputs, file_name=str(Path(scratch, "model")), file_format="MINDIR")
+        runpy.run_path(str(file), {"export": export}, file.stem)
         shutil.move(Path(scratch, "model.mindir"), path)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from trainers.exporting.graph import Body, Graph, Node
+from trainers.nets.fast.graph import Body, Graph, Node
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for any runtime since 2022
 _ATTRIBUTES: dict[str, dict] = {"Cast": {"to": TensorProto.FLOAT}, "Transpose": {"perm": [1, 0]}}
@@ -74,16 +74,8 @@ class _Writer:
             case "Scan":
                 body: Body = details["body"]
                 last = [f"{node.output}_last_{number}" for number in range(len(body.next_state))]
-                drives = len(inputs) - len(last)
-                return [
-                    make(
-                        "Scan",
-                        inputs,
-                        last + outputs,
-                        body=self._step(body, node.output),
-                        num_scan_inputs=drives,
-                    )
-                ]
+                step, drives = self._step(body, node.output), len(inputs) - len(last)
+                return [make("Scan", inputs, last + outputs, body=step, num_scan_inputs=drives)]
         return [make(node.operation, inputs, outputs, **details, **_ATTRIBUTES.get(node.operation, {}))]
 
     def _step(self, body: Body, name: str) -> onnx.GraphProto:

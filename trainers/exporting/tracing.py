@@ -1,19 +1,14 @@
 """A whole model as one graph: its networks, their blend and the softmax."""
 
-import sys
-from contextlib import ExitStack
-from unittest.mock import patch
-
 import numpy as np
 
 from trainers.data.features.ngrams import NgramTable
-from trainers.exporting import stand_ins
-from trainers.exporting.graph import Graph
 from trainers.model.classifier import Classifier
+from trainers.nets.fast.graph import Graph
 from trainers.nets.runtime import on_network_thread
 
 
-@on_network_thread  # so no prediction can meet a stand-in
+@on_network_thread
 def trace(classifier: Classifier) -> Graph:
     """Member `n` reads `ids_n`, and `weights_n` if it counts n-grams. Task `n` gives `probabilities_n`."""
     graph = Graph()
@@ -26,18 +21,9 @@ def trace(classifier: Classifier) -> Graph:
         inputs[name] = (
             (ids, graph.input(f"weights_{number}", np.float32, *axes), None) if is_bag else (ids, lengths)
         )
-        classifier.networks[name].set_train(False)
-    with ExitStack() as replaced:
-        for layer, stand_in in stand_ins.LAYERS.items():
-            replaced.enter_context(patch(f"{layer}.construct", stand_in))
-        for module in [module for name, module in sys.modules.items() if name.startswith("trainers.nets.")]:
-            for function in stand_ins.FUNCTIONS:
-                if hasattr(module, function.__name__):
-                    replaced.enter_context(patch.object(module, function.__name__, function))
-        for number, task in enumerate(classifier.card.tasks):
-            logits = {
-                name: classifier.networks[name](*inputs[name], head) for name, head in task.heads.items()
-            }
-            mixed = task.blend.mix(logits, stand_ins.column(lengths))
-            graph.outputs[f"probabilities_{number}"] = mixed.apply("Softmax")
+    for number, task in enumerate(classifier.card.tasks):
+        logits = {
+            name: classifier.networks[name].traced(inputs[name], head) for name, head in task.heads.items()
+        }
+        graph.outputs[f"probabilities_{number}"] = task.blend.mix(logits, lengths.column()).apply("Softmax")
     return graph

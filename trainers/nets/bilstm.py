@@ -3,11 +3,10 @@
 import numpy as np
 from mindspore import Tensor, nn
 
-from trainers.nets.layers import Dropout, Embedding, Heads, two_sided
-from trainers.nets.lstm import Bidirectional
+from trainers.nets.fast.steps import pool, side_by_side
+from trainers.nets.layers import Bidirectional, Dropout, Embedding, Heads, two_sided
 from trainers.nets.network import Network
 from trainers.nets.options import BiLSTMOptions, Sizes
-from trainers.nets.steps import pool, side_by_side
 
 
 class BiLSTM(Network):

@@ -4,9 +4,10 @@ import numpy as np
 from mindspore import Tensor, nn, ops
 
 from trainers.data.cache import Arrays
-from trainers.nets.layers import Linear, parameter, relu, uniform
+from trainers.nets.fast.attention import attention
+from trainers.nets.fast.operations import relu, take
+from trainers.nets.layers import Linear, parameter, uniform
 from trainers.nets.network import Network
-from trainers.nets.operations import batch_matmul, batch_matmul_transposed, take
 from trainers.nets.options import DistilBERTOptions, Sizes
 
 _normalize = ops.LayerNorm(1, 1, 1e-12)
@@ -20,7 +21,7 @@ def _gelu(rows: Tensor) -> Tensor:
 class Norm(nn.Cell):
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.weight, self.bias = parameter(np.ones(size)), parameter(np.zeros(size))
+        self.weight, self.bias = parameter(np.ones(size)), parameter(np.zeros(size), "bias")
 
     def construct(self, rows: Tensor) -> Tensor:
         return _normalize(rows, self.weight, self.bias)[0]
@@ -38,24 +39,8 @@ class Block(nn.Cell):
 
     def construct(self, asking: Tensor, rows: Tensor, lengths: np.ndarray) -> Tensor:
         """What `asking` [B * Q, D] becomes by attending to its text's `rows` [B * T, D]."""
-        batch, size = len(lengths), rows.shape[1] // self.heads
-
-        def swapped(values: Tensor, first: int, second: int) -> Tensor:
-            """[B, first, second, size] to [B * second, first, size]. A gather is faster than a transpose."""
-            order = np.arange(batch * first * second).reshape(batch, first, second).swapaxes(1, 2)
-            return take(values.reshape(-1, size), order).reshape(-1, first, size)
-
-        queries, steps = asking.shape[0] // batch, rows.shape[0] // batch
-        scores = batch_matmul_transposed(
-            swapped(self.q_lin(asking), queries, self.heads), swapped(self.k_lin(rows), steps, self.heads)
-        )
-        padding = np.float32(-1e9) * (np.arange(steps) >= lengths[:, None])
-        mask = Tensor.from_numpy(np.repeat(padding, self.heads * queries, 0).reshape(scores.shape))
-        shares = ops.softmax(scores * size**-0.5 + mask)
-        heard = swapped(
-            batch_matmul(shares, swapped(self.v_lin(rows), steps, self.heads)), self.heads, queries
-        )
-        rows = self.sa_layer_norm(asking + self.out_lin(heard.reshape(asking.shape)))
+        heard = attention(self.q_lin(asking), self.k_lin(rows), self.v_lin(rows), lengths, self.heads)
+        rows = self.sa_layer_norm(asking + self.out_lin(heard))
         return self.output_layer_norm(rows + self.lin2(_gelu(self.lin1(rows))))
 
 

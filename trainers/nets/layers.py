@@ -1,20 +1,25 @@
 """Small layers that every architecture shares. Weights and noise come from seeded NumPy generators."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
-from mindspore import Parameter, Tensor, nn, ops
+from mindspore import Parameter, Tensor, nn
 
 from trainers.data.features.vocabulary import FIRST_WORD
-from trainers.nets.operations import matmul, take
+from trainers.nets.fast.lstm import lstm
+from trainers.nets.fast.operations import bias_add, matmul, take
+from trainers.nets.fast.steps import backwards, side_by_side
 from trainers.nets.options import EmbeddingOptions
 
-relu = ops.ReLU()
-bias_add = ops.BiasAdd()  # eight times faster than adding with broadcasting
+Role = Literal["weight", "bias", "embedding", "pretrained"]
 
 
-def parameter(values: np.ndarray, trainable: bool = True) -> Parameter:
-    return Parameter(Tensor(values.astype(np.float32)), requires_grad=trainable)
+def parameter(values: np.ndarray, role: Role = "weight", trainable: bool = True) -> Parameter:
+    """The optimizer treats a parameter according to its `role`."""
+    made = Parameter(Tensor(values.astype(np.float32)), requires_grad=trainable)
+    made.role = role
+    return made
 
 
 def uniform(rng: np.random.Generator, fan_in: int, *shape: int) -> np.ndarray:
@@ -29,7 +34,7 @@ class Linear(nn.Cell):
     def __init__(self, inputs: int, outputs: int, rng: np.random.Generator, bias: float = 0.0) -> None:
         super().__init__()
         self.weight = parameter(uniform(rng, inputs, inputs, outputs))
-        self.bias = parameter(np.full(outputs, bias))
+        self.bias = parameter(np.full(outputs, bias), "bias")
 
     def construct(self, rows: Tensor) -> Tensor:
         return bias_add(matmul(rows, self.weight), self.bias)
@@ -65,13 +70,47 @@ class Embedding(nn.Cell):
         table = rng.standard_normal((words, options.embedding_size), np.float32)
         table *= max(0.1, min(1.0, 2 / options.embedding_size))
         table[:FIRST_WORD] = 0
-        self.table = parameter(table, trainable=not options.freeze_vectors)
+        self.table = parameter(table, "embedding", trainable=not options.freeze_vectors)
         self.dropout = Dropout(options.embedding_dropout)
-        self.meddle: Callable[[Tensor], Tensor] | None = None  # adversarial training's way in
+        self.forward_hook: Callable[[Tensor], Tensor] | None = None  # for adversarial training
 
     def construct(self, ids: np.ndarray) -> Tensor:
         rows = self.dropout(take(self.table, ids.T))
-        return self.meddle(rows) if self.meddle else rows
+        return self.forward_hook(rows) if self.forward_hook else rows
+
+
+class LSTM(nn.Cell):
+    """One direction, [T * B, inputs] to [T * B, H]. Gates are in the order input, forget, cell, output."""
+
+    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator, memory_span: int = 0) -> None:
+        super().__init__()
+        # The input weights [4H, inputs] then the recurrent ones [4H, H], flat as the kernel takes them.
+        self.weight = parameter(uniform(rng, hidden, 4 * hidden * (inputs + hidden)))
+        bias = np.repeat([[0.0], [1.0], [0.0], [0.0]], hidden, 1)  # start by remembering
+        if memory_span:  # chrono initialization (Tallec and Ollivier 2018)
+            bias[1] = np.log(rng.uniform(1, memory_span, (hidden,)))
+            bias[0] = -bias[1]
+        self.bias = parameter(bias.ravel(), "bias")
+
+    def construct(self, rows: Tensor, lengths: np.ndarray) -> Tensor:
+        return lstm(rows, self.weight, self.bias, lengths, self.training)
+
+
+class Bidirectional(nn.Cell):
+    """Two LSTMs. Each one's outputs come in the order in which it read the text."""
+
+    def __init__(self, inputs: int, hidden: int, rng: np.random.Generator, memory_span: int = 0) -> None:
+        super().__init__()
+        self.rightward = LSTM(inputs, hidden, rng, memory_span)
+        self.leftward = LSTM(inputs, hidden, rng, memory_span)
+
+    def construct(self, rows: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        return self.rightward(rows, lengths), self.leftward(backwards(rows, lengths), lengths)
+
+    def aligned(self, rows: Tensor, lengths: np.ndarray) -> Tensor:
+        """Both directions' outputs at each word, [T * B, 2H]."""
+        rightward, leftward = self.construct(rows, lengths)
+        return side_by_side([rightward, backwards(leftward, lengths)])
 
 
 class Heads(nn.Cell):

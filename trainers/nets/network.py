@@ -3,10 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-from mindspore import Parameter, Tensor, nn
+from mindspore import Parameter, nn
 
 from trainers.data.cache import Arrays
 from trainers.data.features.vocabulary import FIRST_WORD
+from trainers.errors import UserError
+from trainers.nets.fast.graph import Symbol
 from trainers.nets.layers import Dropout, Embedding, PerTask
 from trainers.nets.options import Options, Sizes
 
@@ -24,6 +26,17 @@ class Network(nn.Cell):
         if self.training:
             self.set_train(False)
         return self(*inputs, task).asnumpy().copy()
+
+    def traced(self, inputs: tuple[Symbol | None, ...], task: int) -> Symbol:
+        """The logits as a symbol, for an export."""
+        self.set_train(False)
+        try:
+            return self(*inputs, task)
+        except (AttributeError, TypeError, ValueError, RuntimeError) as error:  # a symbol met a kernel
+            raise UserError(
+                f"A {type(self).__name__} network has a layer that ONNX and MindIR files cannot hold. "
+                "Export the model as a zip or a Space."
+            ) from error
 
     def weights(self) -> Arrays:
         return {name: parameter.asnumpy().copy() for name, parameter in self.parameters_and_names()}
@@ -51,9 +64,7 @@ class Network(nn.Cell):
 
     def start_from_vectors(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         for embedding in self.embeddings:
-            table = embedding.table.asnumpy().copy()
-            table[rows] = vectors
-            embedding.table.set_data(Tensor(table))
+            embedding.table.asnumpy()[rows] = vectors
 
     def word_plane(self) -> list[tuple[float, float]] | None:
         """The word vectors, if they can be drawn on a plane as they are."""

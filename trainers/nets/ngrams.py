@@ -1,17 +1,13 @@
 """A linear model on a bag of n-grams, as in NB-SVM (Wang and Manning 2012)."""
 
-from typing import Any
-
-import mindspore as ms
 import numpy as np
-from mindspore import Tensor, nn, ops
-from scipy.sparse import csc_array
+from mindspore import Tensor, nn
 
-from trainers.nets.layers import PerTask, bias_add, parameter, two_sided
+from trainers.nets.fast.bag import weighted_sum
+from trainers.nets.fast.operations import bias_add
+from trainers.nets.layers import PerTask, parameter, two_sided
 from trainers.nets.network import Network
-from trainers.nets.operations import batch_matmul, take
 from trainers.nets.options import NgramOptions, Sizes
-from trainers.nets.steps import end_to_end
 
 
 class LinearNgrams(Network):
@@ -34,39 +30,7 @@ class Bag(nn.Cell):
         super().__init__()
         self.table = parameter(rng.uniform(0, 0, (rows, outputs)))
         # One class against the rest, most answers are no. A softmax is not affected by the shift.
-        self.bias = parameter(np.full(outputs, -1.0 if outputs > 1 else 0.0))
+        self.bias = parameter(np.full(outputs, -1.0 if outputs > 1 else 0.0), "bias")
 
     def construct(self, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> Tensor:
-        total = _SparseSum.apply if self.training else weighted_sum
-        return bias_add(total(self.table, ids, weights, starts), self.bias)
-
-
-def weighted_sum(table: Tensor, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> Tensor:
-    """[B, C], a few lines at a time, so that the gathered rows stay in the processor's cache."""
-    (lines, width), outputs, batch = ids.shape, table.shape[1], len(starts) - 1
-    step = max(1, (1 << 20) // (width * outputs))
-    sums = [
-        batch_matmul(
-            Tensor.from_numpy(np.ascontiguousarray(weights[line : line + step, None])),
-            take(table, ids[line : line + step]).reshape(-1, width, outputs),
-        )
-        for line in range(0, lines, step)
-    ]
-    owners = Tensor.from_numpy(np.repeat(np.arange(batch, dtype=np.int32), np.diff(starts)))
-    return ops.unsorted_segment_sum(end_to_end(sums).reshape(lines, outputs), owners, batch)
-
-
-class _SparseSum(ms._Function):
-    """`weighted_sum` with a sparse backward pass: MindSpore scatters rows back eight times slower."""
-
-    @staticmethod
-    def forward(
-        context: Any, table: Tensor, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray
-    ) -> Tensor:
-        entries = weights.ravel(), ids.ravel(), starts * ids.shape[1]
-        context.uses = csc_array(entries, (table.shape[0], len(starts) - 1))
-        return weighted_sum(table, ids, weights, starts)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
-        return Tensor.from_numpy(context.uses @ gradient.asnumpy()), None, None, None
+        return bias_add(weighted_sum(self.table, ids, weights, starts), self.bias)

@@ -1,19 +1,15 @@
 """Each architecture's settings. They stand apart so that forms and the CLI need not load MindSpore."""
 
-from importlib import import_module
 from math import inf, prod
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+from pkgutil import resolve_name
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from trainers.data.features.ngrams import Weighting
 from trainers.nets.runtime import start
 from trainers.settings import Settings
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from trainers.nets.network import Network
 
 Pooling = Literal["max", "mean", "final"]
 Width = Annotated[int, Field(ge=1, le=15)]
@@ -31,13 +27,13 @@ class TooLarge(ValueError):
 class _Metered:
     """Networks draw their weights from this, so one that is too large fails before it takes the memory."""
 
-    def __init__(self, rng: "np.random.Generator", most: float) -> None:
+    def __init__(self, rng: np.random.Generator, most: float) -> None:
         self._rng, self._left = rng, most
 
-    def uniform(self, low: float, high: float, shape: tuple[int, ...]) -> "np.ndarray":
+    def uniform(self, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
         return self._rng.uniform(low, high, self._spent(shape))
 
-    def standard_normal(self, shape: tuple[int, ...], dtype: Any) -> "np.ndarray":
+    def standard_normal(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
         return self._rng.standard_normal(self._spent(shape), dtype)
 
     def _spent(self, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -50,12 +46,11 @@ class _Metered:
 class Options(Settings):
     implementation: ClassVar[str]  # module and class within this package
 
-    def build(self, sizes: Sizes, rng: "np.random.Generator", most_weights: float = inf) -> "Network":
+    def build(self, sizes: Sizes, rng: np.random.Generator, most_weights: float = inf) -> Any:
+        """The `Network`. It is found by name, so that nothing here depends on the architectures."""
         start()
-        module, name = self.implementation.split(".")
-        network = getattr(import_module(f"trainers.nets.{module}"), name)(
-            self, sizes, _Metered(rng, most_weights)
-        )
+        kind = resolve_name(f"trainers.nets.{self.implementation}")
+        network = kind(self, sizes, _Metered(rng, most_weights))
         network.options, network.sizes = self, sizes
         return network
 
@@ -125,29 +120,29 @@ class PeepholeOptions(EmbeddingOptions):
 
 
 class SingleOptions(PeepholeOptions):
-    implementation = "uniform.SingleLSTM"
+    implementation = "peephole.uniform.SingleLSTM"
     architecture: Literal["single"] = "single"
 
 
 class UniformOptions(PeepholeOptions):
-    implementation = "uniform.UniformLayer"
+    implementation = "peephole.uniform.UniformLayer"
     architecture: Literal["uniform"] = "uniform"
 
 
 class CoupledOptions(PeepholeOptions):
-    implementation = "coupled.CoupledLayers"
+    implementation = "peephole.coupled.CoupledLayers"
     architecture: Literal["coupled"] = "coupled"
 
 
 class SharedOptions(PeepholeOptions):
-    implementation = "shared.SharedLayer"
+    implementation = "peephole.shared.SharedLayer"
     architecture: Literal["shared"] = "shared"
 
 
 class LanguageModelOptions(SharedOptions):
     """Model III's shared layer in pre-training. It is a stage of a run, never a stored model."""
 
-    implementation = "shared.SharedLanguageModel"
+    implementation = "peephole.shared.SharedLanguageModel"
 
 
 class DistilBERTOptions(Options):

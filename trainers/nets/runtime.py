@@ -31,10 +31,11 @@ def start() -> None:
     # Its launch queues spin while they wait, which starves the kernels on a small machine.
     mindspore.runtime.launch_blocking()
     # So do its kernel threads: beside one busy process, a step took 25 times as long. With none, kernels run
-    # on the calling thread, and a second core goes to a second process (`engine.twin`), which gains more
+    # on the calling thread, and a second core goes to a second process (a twin), which gains more
     # from it. The public setter refuses 0, and 1 still gives two threads.
     mindspore.runtime.dispatch_threads_num(1)
-    mindspore._c_expression.RuntimeConf.get_instance().set_op_threads_num(0)
+    with suppress(AttributeError):  # a private name, which only buys speed
+        mindspore._c_expression.RuntimeConf.get_instance().set_op_threads_num(0)
 
 
 def usable_cores() -> int:

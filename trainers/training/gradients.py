@@ -53,16 +53,16 @@ class Gradients:
             sizes = self.training.adversarial * np.sqrt(lengths / 256) / norms
             return rows + Tensor.from_numpy((slope * sizes.astype(np.float32)[:, None]).reshape(rows.shape))
 
-        loss, clean = self._meddled(watch)
-        _, pushed = self._meddled(push)
+        loss, clean = self._hooked_pass(watch)
+        _, pushed = self._hooked_pass(push)
         return loss, [first + second for first, second in zip(clean, pushed, strict=True)]
 
-    def _meddled(self, meddle: Callable[[int, Tensor], Tensor]) -> tuple[float, list[Tensor]]:
+    def _hooked_pass(self, hook: Callable[[int, Tensor], Tensor]) -> tuple[float, list[Tensor]]:
         for number, embedding in enumerate(self.network.embeddings):
-            embedding.meddle = partial(meddle, number)
+            embedding.forward_hook = partial(hook, number)
         result = self._pass()
         for embedding in self.network.embeddings:
-            embedding.meddle = None
+            embedding.forward_hook = None
         return result
 
     def _loss(self) -> Tensor:

@@ -32,12 +32,12 @@ class Optimizer:
 
     def step(self, weights: dict[str, Parameter], gradients: list[Tensor], rate: float) -> None:
         training = self.training
-        rates = _scalar(rate), _scalar(rate * training.vector_rate)
+        plain_rate, vector_rate = _scalar(rate), _scalar(rate * training.vector_rate)
         momentum, memory, epsilon = self.constants
         if training.l2:
             gradients = [
-                gradient if name.endswith("bias") else gradient + weight * training.l2
-                for (name, weight), gradient in zip(weights.items(), gradients, strict=True)
+                gradient if weight.role == "bias" else gradient + weight * training.l2
+                for weight, gradient in zip(weights.values(), gradients, strict=True)
             ]
         if training.clip_norm:
             flat = [gradient.asnumpy().ravel() for gradient in gradients]
@@ -46,7 +46,7 @@ class Optimizer:
                 gradients = [gradient * (training.clip_norm / norm) for gradient in gradients]
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True):
             slots = self.slots.get(name) or self._new_slots(name, weight)
-            rate_tensor = rates["embedding" in name]
+            rate_tensor = vector_rate if weight.role == "embedding" else plain_rate
             count = self.steps[name] = self.steps.get(name, 0) + 1
             if training.optimizer == "adam":
                 powers = _scalar(training.momentum**count), _scalar(_ADAM_MEMORY**count)

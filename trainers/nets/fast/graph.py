@@ -40,8 +40,7 @@ class Symbol:
         return self.graph.apply(operation, self, *others, width=width, **details)
 
     def _combined(self, operation: str, other: Any) -> "Symbol":
-        other = self.graph.symbol(other)
-        return self.apply(operation, other, width=max(self.width, other.width))
+        return self.apply(operation, other, width=max(self.width, self.graph.symbol(other).width))
 
     __add__ = __radd__ = partialmethod(_combined, "Add")
     __mul__ = __rmul__ = partialmethod(_combined, "Mul")
@@ -55,9 +54,23 @@ class Symbol:
     def T(self) -> "Symbol":
         return self.apply("Transpose")
 
-    def __len__(self) -> int:
-        """Networks ask for the batch size only to tile weights, and a batch of one broadcasts."""
-        return 1
+    @property
+    def shape(self) -> tuple[None, int]:
+        return None, self.width
+
+    def column(self) -> "Symbol":
+        """Whole numbers [B] as floats [B, 1]."""
+        return self.apply("Cast").apply("Unsqueeze")
+
+    def within(self, counts: "Symbol") -> "Symbol":
+        """[T, B, 1]: one at the first `counts` [B, 1] steps of each text of this sequence, and zero after."""
+        ones = self.apply("ReduceMax", axis=2, width=1).apply("Unsqueeze") * 0 + 1
+        after = counts - ones.apply("CumSum")  # steps that follow this one
+        return (after + 1).apply("Relu") - after.apply("Relu")
+
+    def ruled_out(self, counts: "Symbol") -> "Symbol":
+        """[T, B, 1]: added before a maximum or a softmax, it leaves only the steps `within` the counts."""
+        return (self.within(counts) - 1) * 1e30
 
 
 @dataclass
@@ -84,23 +97,24 @@ class Graph:
     def apply(self, operation: str, *arguments: Any, width: int = 0, **details: Any) -> Symbol:
         symbols = list(map(self.symbol, arguments))
         names = tuple(symbol.name for symbol in symbols)
+        width = width or symbols[1 if operation == "MatMul" else 0].width
         key = digest([operation, names, details])
         if key not in self._made:
-            self._made[key] = Symbol(self, f"value_{len(self._made)}", width or symbols[0].width)
+            self._made[key] = Symbol(self, f"value_{len(self._made)}", width)
             self.nodes.append(Node(operation, names, self._made[key].name, details))
         return self._made[key]
 
     def loop(
         self, step: Callable[..., Sequence[Symbol]], drives: Sequence[Symbol], states: int, kept: int
     ) -> Symbol:
-        """Run `step(drives, state)` over time from a zero state, and collect part `kept` of the state."""
+        """Run `step(*drives, *state)` over time from a zero state, and collect part `kept` of the state."""
         zeros = drives[0].apply("First") * 0
         arguments = [
             Symbol(self, f"step_{len(self._made)}_{number}", zeros.width)
             for number in range(states + len(drives))
         ]
         outer, self.nodes = self.nodes, []
-        following = step(arguments[states:], arguments[:states])
+        following = step(*arguments[states:], *arguments[:states])
         body = Body([a.name for a in arguments], self.nodes, [part.name for part in following], kept)
         self.nodes = outer
         return self.apply("Scan", *[zeros] * states, *drives, body=body)

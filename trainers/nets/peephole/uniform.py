@@ -1,37 +1,33 @@
-"""Liu, Qiu and Huang (2016): the single-task baseline, and Model I, one LSTM for all tasks."""
+"""The single-task baseline, and Model I, one LSTM for all tasks."""
 
 import numpy as np
 from mindspore import Tensor
 
+from trainers.nets.fast.operations import matmul, tanh
+from trainers.nets.fast.scan import Cell, scan
+from trainers.nets.fast.steps import pool, side_by_side
 from trainers.nets.layers import Embedding, Heads, PerTask
-from trainers.nets.operations import matmul
 from trainers.nets.options import PeepholeOptions, Sizes
-from trainers.nets.peephole import PeepholeWeights, SteppedNetwork, advance, tanh
-from trainers.nets.scan import Tensors, scan
-from trainers.nets.steps import pool, side_by_side
+from trainers.nets.peephole.cell import PeepholeLSTM, PeepholeNetwork, advance
 
 
-def plain_step(drives: Tensors, state: Tensors, weights: Tensors) -> Tensors:
-    h, c = state
-    return advance(drives, tanh(drives[3] + matmul(h, weights[3])), h, c, weights)
+def plain_step(cell: Cell) -> tuple[Tensor, ...]:
+    return advance(cell, tanh(cell.Wx_c + matmul(cell.h, cell.U_c)))
 
 
-class SingleLSTM(SteppedNetwork):
+class SingleLSTM(PeepholeNetwork):
     embeddings_joined = 1
 
     def __init__(self, options: PeepholeOptions, sizes: Sizes, rng: np.random.Generator) -> None:
-        super().__init__()
-        self.pooling = options.pooling
-        self.embedding = Embedding(sizes.inputs, options, rng)
-        self.lstm = PeepholeWeights(self.embeddings_joined * options.embedding_size, options.hidden_size, rng)
+        super().__init__(options, sizes, rng)
+        self.lstm = PeepholeLSTM(self.embeddings_joined * options.embedding_size, options.hidden_size, rng)
         self.heads = Heads(options.hidden_size, sizes.classes, options.dropout, rng)
 
     def embed(self, ids: np.ndarray, task: int) -> Tensor:
         return self.embedding(ids)
 
     def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
-        drives, weights = self.lstm.drives(self.embed(ids, task)), self.lstm.recurrent(len(ids))
-        states = scan(plain_step, drives, weights, len(ids), self.training)
+        states = scan(plain_step, [self.lstm.reading(self.embed(ids, task))], lengths, self.training)
         return self.heads(pool(states, lengths, self.pooling), task)
 
 
