@@ -19,8 +19,8 @@ from trainers.nets import runtime
 from trainers.nets.options import BiLSTMOptions, Sizes, TextCNNOptions
 from trainers.runs.monitor import Monitor
 from trainers.runs.run import Run
-from trainers.training.lessons import Lesson
 from trainers.training.options import Training
+from trainers.training.tasks import EncodedTask
 
 
 @runtime.on_network_thread
@@ -56,9 +56,9 @@ def network_seconds(kind: str) -> float:
         training, batches = Training(epochs=10), list(np.arange(len(texts)).reshape(-1, 32))
     network = options.build(Sizes(workloads.WORDS, (2,)), np.random.default_rng(0))
     nothing = replace(texts, offsets=texts.offsets[:1])
-    loop = Loop("timed", network, [Lesson(0, 0, texts, labels, nothing, labels[:0])], training, [0])
+    loop = Loop("timed", network, [EncodedTask(0, 0, texts, labels, nothing, labels[:0])], training, [0])
     times = [time.perf_counter()]
-    with patch.object(Lesson, "epoch", return_value=batches):
+    with patch.object(EncodedTask, "epoch", return_value=batches):
         times += [time.perf_counter() for _ in zip(batches, loop.run(), strict=False)]
     if kind == "bilstm":  # the first step waits for the second process, which starts once
         return times[1] - times[0] + workloads.EPOCH_PARTS * (times[-1] - times[1])

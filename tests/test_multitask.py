@@ -7,9 +7,9 @@ from trainers.data.features.batches import Encoded
 from trainers.model.folder import read_card
 from trainers.nets.options import CoupledOptions, SharedOptions, Sizes, UniformOptions
 from trainers.nets.runtime import on_network_thread
-from trainers.training.lessons import Lesson
 from trainers.training.loop import Loop
 from trainers.training.options import Training
+from trainers.training.tasks import EncodedTask
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from trainers.training.options import Training
 def test_a_step_moves_the_shared_weights_and_no_other_tasks(scheme, private):
     network = scheme(embedding_size=4, hidden_size=4).build(Sizes(9, (2, 2)), np.random.default_rng(0))
     texts, labels = Encoded(np.arange(1, 9), np.array([0, 4, 8])), np.array([0, 1])
-    lessons = [Lesson(task, task, texts, labels, texts, labels) for task in range(2)]
+    lessons = [EncodedTask(task, task, texts, labels, texts, labels) for task in range(2)]
     loop = Loop("test", network, lessons, Training(learning_rate=0.01), [0])
     loop._step(1, np.arange(2))  # the other task has momentum to spend
     before = network.weights()

@@ -35,5 +35,5 @@ def test_the_toy_stops_after_thirty_calm_epochs(tmp_path):
     assert len(losses) < 1000
     assert max(losses[-30:]) < 0.01 <= losses[-31]
     classifier = trainers.load(run.folder)
-    assert classifier.encoders["textcnn"].words[:5] == ["i", "love", "you", "he", "loves"]
+    assert classifier.features["textcnn"].words[:5] == ["i", "love", "you", "he", "loves"]
     assert classifier.task().scored_on == "training"

@@ -1,17 +1,17 @@
 """Your own table: try several models within a time budget, and blend those that help."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field
 
 from trainers.data.dataset import Task
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, SingleOptions, TextCNNOptions
 from trainers.plans.budget import is_cross_validated
+from trainers.plans.search import Search
+from trainers.training.drafts import Draft
 from trainers.training.options import Member, Training
 from trainers.training.recipe import Recipe, Trainer
-
-if TYPE_CHECKING:
-    from trainers.training.session import Session
+from trainers.training.session import Session
 
 # Each choice, and the members that it tries in turn. The others of the multi-task paper need several tasks.
 _CANDIDATES = {
@@ -36,12 +36,9 @@ class OwnDataRecipe(Recipe):
     def holds_out_test(self, task: Task) -> bool:
         return not is_cross_validated(task)
 
-    def plan(self, session: "Session") -> None:
-        from trainers.plans.search import Search  # needs MindSpore, as only the trainer process does
-
-        Search(session, self.time_budget).run(
-            {name: self.members[name] for name in _CANDIDATES[self.architecture]}
-        )
+    def plan(self, session: Session) -> Draft:
+        candidates = {name: self.members[name] for name in _CANDIDATES[self.architecture]}
+        return Search(session, self.time_budget).run(candidates)
 
 
 def _training(epochs: int, learning_rate: float, **others: object) -> Training:

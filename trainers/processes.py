@@ -1,14 +1,16 @@
-"""Our own modules in child processes, and the messages between them and us."""
+"""Child processes, the messages between them and us, and the cores and memory that they share."""
 
+import ctypes
 import os
-import pickle
+import platform
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from multiprocessing import connection
 from pathlib import Path
 from threading import Lock
-from typing import IO, Any
+from typing import Any
 
 _NEW_PROCESS_GROUP = 0x200  # `subprocess` has it only on Windows
 
@@ -31,32 +33,53 @@ def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Pop
 
 
 class Channel:
-    """Pickled messages between a process and its child. Any thread may send, and one may read."""
+    """Messages between a process and its child. Any thread may send, and one may read."""
 
-    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
-        self._incoming, self._outgoing, self._sending = incoming, outgoing, Lock()
+    def __init__(self, connection: Any) -> None:
+        self._connection, self._sending = connection, Lock()
 
     @classmethod
-    def to_child(cls, module: str, **options: Any) -> tuple["Channel", subprocess.Popen]:
-        child = start_module(module, stdout=subprocess.PIPE, **options)
-        assert child.stdout and child.stdin
-        return cls(child.stdout, child.stdin), child
+    def to_child(cls, module: str, *files: int) -> tuple["Channel", subprocess.Popen]:
+        """The child also inherits the open `files`."""
+        ours, theirs = connection.Pipe()
+        with theirs:
+            inherited: dict[str, Any] = {"pass_fds": [theirs.fileno(), *files]}
+            if sys.platform == "win32":
+                os.set_handle_inheritable(theirs.fileno(), True)
+                handles = {"handle_list": [theirs.fileno()]}
+                inherited = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles)}
+            return cls(ours), start_module(
+                module, str(theirs.fileno()), stdout=subprocess.DEVNULL, **inherited
+            )
 
     @classmethod
     def to_parent(cls) -> "Channel":
-        outgoing = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # whatever MindSpore prints stays out of the messages
-        return cls(sys.stdin.buffer, outgoing)
+        return cls(getattr(connection, "PipeConnection", connection.Connection)(int(sys.argv[1])))
 
     def send(self, message: Any) -> None:
         """If the other side has gone, reading shows it."""
-        packed = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
         with self._sending, suppress(OSError):
-            self._outgoing.write(packed)
-            self._outgoing.flush()
+            self._connection.send(message)
 
     def __iter__(self) -> Iterator[Any]:
         """The messages that come in, until the other side has gone."""
-        with suppress(EOFError, pickle.UnpicklingError):
+        with suppress(EOFError, OSError):
             while True:
-                yield pickle.load(self._incoming)
+                yield self._connection.recv()
+
+
+def usable_cores() -> int:
+    """A container sees all of its host's cores, but may use only its quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, int(quota) // int(period))
+    with suppress(KeyError, ValueError):
+        cores = min(cores, int(os.environ["CPU_CORES"]))
+    return max(1, cores)
+
+
+def release_memory() -> None:
+    """Hand freed memory back. glibc holds on to it, and MindSpore's own pool cannot reuse it."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

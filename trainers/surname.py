@@ -1,20 +1,16 @@
 """Which language does a surname's spelling suggest?"""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
-from trainers.data.dataset import NO_EXAMPLES, Dataset
+from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
 from trainers.data.public.sources import SURNAMES, Source
 from trainers.data.public.surnames import load_surnames
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, TextCNNOptions
+from trainers.training.drafts import Draft
 from trainers.training.options import Member, Training
 from trainers.training.recipe import Recipe, Trainer
-
-if TYPE_CHECKING:
-    from trainers.training.session import Session
+from trainers.training.session import Session
 
 
 class SurnameRecipe(Recipe):
@@ -28,20 +24,12 @@ class SurnameRecipe(Recipe):
     def load_own(self, progress: Progress) -> Dataset:
         return load_surnames(progress)
 
-    def plan(self, session: "Session") -> None:
-        if not self.refit:
-            return super().plan(session)
-        (task,), first = session.dataset.tasks, self.train_members(session)
-        card = session.publisher.task_card(0, first)
-        everything = replace(task, train=task.train + task.validation, validation=NO_EXAMPLES)
-        members = [
-            replace(
-                session.train(f"{name}, all names", member, session.prepare(member, {0: everything})),
-                name=name,
-            )
-            for name, member in reversed(self.members.items())
-        ]
-        return session.finish(members, [card.model_copy(update={"train_examples": len(everything.train)})])
+    def plan(self, session: Session) -> Draft:
+        (task,), members = session.dataset.tasks, self.train_members(session)
+        if self.refit:
+            pool = task.train + task.validation
+            members = [session.refit(f"{m.name}, all names", self.members[m.name], m, pool) for m in members]
+        return session.blend(members)
 
 
 TRAINER = Trainer(

@@ -1,4 +1,4 @@
-"""The trainer process: `python -m trainers.worker RUN_FOLDER MODEL_BYTES`. See `engine.jobs`."""
+"""The trainer process: `python -m trainers.worker RUN_FOLDER MODEL_BYTES`. See `runs.jobs`."""
 
 import errno
 import os
@@ -28,10 +28,11 @@ def work(run: Run, model_bytes: float = inf) -> None:
     try:
         monitor.progress("Starting", 0, 0)
         runtime.start()
-        from trainers.training.session import Session  # loads MindSpore, which has to be started first
+        from trainers.runs.recording import RecordedSession  # loads MindSpore, which must be started first
 
         recipe = recipe_of(run)
-        recipe.plan(Session(recipe, monitor, model_bytes))
+        session = RecordedSession(recipe, monitor, model_bytes)
+        session.finish(recipe.plan(session))
         state = "finished"
     except Stopped:
         state = "stopped"

@@ -3,10 +3,12 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
 from reader.coverage import coverage
+from reader.interface import Features, Texts
 from reader.ngrams import NgramTable
 from reader.tokenizers import TOKENIZERS
 from reader.vocabulary import Vocabulary
@@ -16,12 +18,11 @@ BATCH = 32
 ABOUT = json.loads((HERE / "labels.json").read_bytes())
 
 
-def open_encoder(number: int) -> Vocabulary | NgramTable:
-    words, table = (
-        json.loads((HERE / f"vocabulary_{number}.json").read_bytes()),
-        HERE / f"ngrams_{number}.npz",
-    )
-    return NgramTable.from_arrays(words, np.load(table)) if table.exists() else Vocabulary(words)
+def open_features(number: int, kind: str) -> Features:
+    words = json.loads((HERE / f"vocabulary_{number}.json").read_bytes())
+    if kind == "ngrams":
+        return NgramTable.from_arrays(words, np.load(HERE / f"ngrams_{number}.npz"))
+    return Vocabulary(words)
 
 
 def open_network() -> Callable[[dict], list[np.ndarray]]:
@@ -43,24 +44,15 @@ def open_network() -> Callable[[dict], list[np.ndarray]]:
     return run
 
 
-def padded(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    rows = np.zeros((len(lengths), max(lengths.max(), 1)), values.dtype)
-    rows[np.arange(rows.shape[1]) < lengths[:, None]] = values
-    return rows
-
-
 def predict(texts: list[str]) -> Iterator[dict]:
-    network, encoders = open_network(), list(map(open_encoder, range(ABOUT["networks"])))
+    network, members = open_network(), list(starmap(open_features, enumerate(ABOUT["features"])))
     for start in range(0, len(texts), BATCH):
         batch = texts[start : start + BATCH]
-        read = TOKENIZERS[ABOUT["tokenizer"]].tokenize(batch).first(ABOUT["max_tokens"])
-        inputs = {"lengths": np.maximum(read.lengths, 1).astype(np.int32)}
-        for number, encoder in enumerate(encoders):
-            encoded = encoder.encode(read)
-            inputs[f"ids_{number}"] = padded(encoded.ids, encoded.lengths)
-            if isinstance(encoder, NgramTable):
-                inputs[f"weights_{number}"] = padded(encoded.weights, encoded.lengths)
-        covered = coverage(batch, read, lambda word: any(encoder.knows(word) for encoder in encoders))
+        read = Texts(batch, TOKENIZERS[ABOUT["tokenizer"]], ABOUT["max_tokens"])
+        inputs = {"lengths": np.maximum(read.tokens.lengths, 1).astype(np.int32)}
+        for number, member in enumerate(members):
+            inputs |= {f"{name}_{number}": values for name, values in member.graph_inputs(read).items()}
+        covered = coverage(batch, read.tokens, lambda word: any(member.knows(word) for member in members))
         for text, found, *rows in zip(batch, covered, *network(inputs), strict=True):
             answers = {
                 task: {

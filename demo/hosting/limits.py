@@ -11,7 +11,7 @@ from trainers.model.classifier import MAX_CHARACTERS
 from trainers.phrasing import duration
 from trainers.runs.jobs import Allowance
 from trainers.settings import Settings
-from trainers.training.recipe import parse_changes
+from trainers.training.configuration import parse_changes
 
 MB = 1_000_000
 

@@ -18,7 +18,8 @@ from demo.views.markup import note
 from trainers.catalog import RECIPES
 from trainers.errors import UserError
 from trainers.phrasing import duration
-from trainers.training.recipe import Recipe, Setting, parse_changes
+from trainers.training.configuration import Setting, parse_changes
+from trainers.training.recipe import Recipe
 
 # These come from an upload and its preview, in the tab that has one.
 TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column", "encoding")

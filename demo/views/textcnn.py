@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from demo.views.markup import heading, join, note, short_labels, shorten, table
 from trainers.insight.textcnn_steps import Steps
-from trainers.model.metrics import log_softmax
+from trainers.model.target import ONE_LABEL
 
 # A large network is shown in part; one more row sums up the filters that are left out.
 MOST_FILTERS, MOST_DIMENSIONS, MOST_WORDS, MOST_CLASSES = 12, 6, 30, 4
@@ -95,7 +95,7 @@ def _logits(steps: Steps, shown: list[int], classes: np.ndarray, labels: list[st
     rows += [
         line("Bias", steps.output_bias),
         line("Logit", steps.logits),
-        line("Softmax", np.exp(log_softmax(steps.logits[None]))[0]),
+        line("Softmax", ONE_LABEL.probabilities(steps.logits[None])[0]),
     ]
     caption = (
         "A class's logit is the sum of each pooled value times its weight, plus a bias. "

@@ -67,7 +67,7 @@ def test_reading_along_gives_the_answer_to_each_beginning(sentiment):
 def test_each_filters_best_phrase_is_the_window_that_scores_highest(tmp_path):
     classifier = trainers.load(train_here(tmp_path / "run", "textcnn-toy", epochs=1).folder)
     texts = ["i love you", "he loves me", "this is awful", "sorry for that baseball"]
-    weights, ids = classifier.networks["textcnn"].weights(), classifier.encoders["textcnn"].ids
+    weights, ids = classifier.networks["textcnn"].weights(), classifier.features["textcnn"].ids
     pairs = [text.split()[start : start + 2] for text in texts for start in range(len(text.split()) - 1)]
     windows = np.array([weights["embedding.table"][[ids[word] for word in pair]].ravel() for pair in pairs])
     scores = np.hstack(

@@ -15,7 +15,7 @@ from trainers.model.blend import Blend
 from trainers.model.card import Card, TaskCard
 from trainers.model.classifier import Classifier
 from trainers.model.folder import StoredMember, save_model
-from trainers.model.inference import logits_of
+from trainers.nets.inference import logits_of
 from trainers.nets.options import Architecture, BiLSTMOptions, NgramOptions
 from trainers.nets.runtime import on_network_thread
 from trainers.training.loop import Loop
@@ -55,7 +55,7 @@ def overfit(options):
     training = Training(epochs=80, learning_rate=rate, stop_loss=0.03, stop_epochs=3, validate_every=1000)
     loop = Loop("test", network, prepared.lessons, training, [0])
     list(loop.run())
-    member = StoredMember("only", options, prepared.sizes, prepared.encoder, loop.best.weights)
+    member = StoredMember("only", options, prepared.sizes, prepared.features, loop.best.weights)
     blend = Blend(weights={"only": (1, 1)}, offsets=[0, 0])
     task = TaskCard(name="tiny", labels=LABELS, heads={"only": 0}, blend=blend, train_examples=len(EXAMPLES))
     blanks = {
@@ -89,7 +89,7 @@ def test_overfits_a_tiny_set(trained):
 
 def test_ignores_padding(trained):
     classifier, member = trained
-    encoded = member.encoder.encode(classifier.tokenizer.tokenize(EXAMPLES.texts))
+    encoded = member.features.encode(classifier.tokenizer.tokenize(EXAMPLES.texts))
     ids, *others = encoded.padded(np.arange(len(encoded)))
     # More padding, made of real words, so that reading any of it would show.
     padded = np.pad(ids, ((0, 0), (0, 9)))

@@ -4,8 +4,8 @@ from scipy.special import log_softmax
 
 from trainers.nets.options import BiLSTMOptions, Sizes
 from trainers.training.gradients import Gradients
-from trainers.training.lessons import Batch
 from trainers.training.options import Training
+from trainers.training.tasks import Batch
 
 # No word stands twice, so a push on a word's place in a text is a push on its row of the table.
 INPUTS = np.array([[2, 3, 4, 5], [6, 7, 0, 0]], np.int32), np.array([4, 2], np.int32)

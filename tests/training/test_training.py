@@ -159,8 +159,8 @@ def test_word_vectors_from_a_file_set_the_size_and_can_be_frozen(train, tmp_path
     (vectors := tmp_path / "vectors.txt").write_text("apple 1 2 3\nunused 4 5 6\n")
     run = train(vectors="file", vectors_file=vectors, freeze_vectors=frozen)
     (member,) = load_members(run.folder, read_card(run.folder))
-    assert (member.weights["embedding.table"][member.encoder.ids["apple"]].tolist() == [1, 2, 3]) == frozen
-    assert (member.options.embedding_size, "unused" in member.encoder.words) == (3, False)
+    assert (member.weights["embedding.table"][member.features.ids["apple"]].tolist() == [1, 2, 3]) == frozen
+    assert (member.options.embedding_size, "unused" in member.features.words) == (3, False)
 
 
 @pytest.mark.parametrize("name", [name for name in RECIPES if name.startswith("sentiment")])

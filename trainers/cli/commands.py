@@ -20,7 +20,7 @@ from trainers.insight.labelling import label_table, pieces, text_column_for
 from trainers.model.classifier import Classifier
 from trainers.model.folder import read_card
 from trainers.phrasing import duration, percent
-from trainers.training.recipe import parse_changes
+from trainers.training.configuration import parse_changes
 
 
 def recipes(options: Namespace) -> None:

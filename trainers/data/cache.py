@@ -27,6 +27,11 @@ def fingerprint(path: Path) -> str:
     return digest((file.resolve(), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files)
 
 
+def code_in(module_file: str) -> str:
+    """The code is part of what a cached result was made from."""
+    return digest([Path(module_file).read_text(encoding="utf-8")])
+
+
 def cached(kind: str, made_from: Iterable[object], make: Callable[[], Arrays]) -> Arrays:
     path = home() / "cache" / f"{kind}-{digest(made_from)[:24]}.npz"
     with suppress(OSError, BadZipFile, EOFError, ValueError), np.load(path) as stored:

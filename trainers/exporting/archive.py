@@ -6,7 +6,6 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 
-from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.errors import UserError
 from trainers.exporting.privacy import shareable
 from trainers.model.classifier import Classifier
@@ -77,10 +76,10 @@ def _unpack(path: Path, folder: Path, most_bytes: float) -> None:
 def _try_out(folder: Path) -> None:
     classifier = Classifier.load(folder)
     try:
-        texts = TokenizedTexts.of(encoder.words[:40] for encoder in classifier.encoders.values())
+        texts = classifier.texts([" ".join(features.words[:40]) for features in classifier.features.values()])
         for task in classifier.card.tasks:
-            logs = classifier.log_probabilities(texts, task.name)
-            if logs.shape != (len(texts), len(task.labels)) or np.isnan(logs).any():
+            logits = classifier.logits(texts, task.name)
+            if logits.shape != (len(texts), len(task.labels)) or np.isnan(logits).any():
                 raise ValueError
     except (ValueError, LookupError, TypeError, RuntimeError) as error:
         raise UserError(f"The model in {folder.name} is damaged: it gives no valid answers.") from error

@@ -14,7 +14,7 @@ from trainers.model.classifier import Classifier
 from trainers.storage import ASSETS
 
 # The script reads text with the very code that training did. These modules import only one another.
-_READER = ("ragged", "tokenizers", "vocabulary", "batches", "ngrams", "coverage")
+_READER = ("ragged", "tokenizers", "vocabulary", "batches", "ngrams", "coverage", "interface")
 _RUNTIMES = {"onnx": "onnxruntime\nnumpy", "mindir": "mindspore==2.10.0\nnumpy<2"}
 _USAGE = """\
 ## Run it
@@ -43,15 +43,16 @@ def write_portable(folder: Path, target: Path, title: str, kind: str) -> None:
         from trainers.exporting.mindir_file import write_mindir as write
     write(graph, target / f"model.{kind}")
 
-    for number, encoder in enumerate(classifier.encoders.values()):
-        (target / f"vocabulary_{number}.json").write_text(json.dumps(encoder.words))
-        if arrays := encoder.arrays():
+    for number, member in enumerate(classifier.features.values()):
+        (target / f"vocabulary_{number}.json").write_text(json.dumps(member.words))
+        if arrays := member.arrays():
             np.savez_compressed(target / f"ngrams_{number}.npz", **arrays)
     about = {
         "labels": {task.name: task.labels for task in card.tasks},
         "tokenizer": card.tokenizer,
         "max_tokens": card.max_tokens,
-        "networks": len(classifier.encoders),
+        "networks": len(classifier.features),
+        "features": [member.kind for member in classifier.features.values()],
     }
     (target / "labels.json").write_text(json.dumps(about, ensure_ascii=False, indent=1), "utf-8")
 

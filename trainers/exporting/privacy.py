@@ -20,8 +20,8 @@ def copy_without_data(folder: Path, target: Path, with_answers: bool = False) ->
     members = load_members(folder, card)
     if not card.holds_sentences:
         for number, member in enumerate(members):
-            encoder, weights = member.encoder.shareable(card.from_table, member.weights)
-            members[number] = replace(member, encoder=encoder, weights=weights)
+            features, weights = member.features.shareable(card.from_table, member.weights)
+            members[number] = replace(member, features=features, weights=weights)
         curves = [point.model_copy(update={"plane": None}) for point in card.curves]  # in the old word order
         card = card.model_copy(update={"curves": curves})
     if card.from_table:

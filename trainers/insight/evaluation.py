@@ -9,7 +9,7 @@ from trainers.data.table_dataset import match_labels, read_as, summarize
 from trainers.data.tables import LabelledRows, label_key
 from trainers.model.card import TaskCard
 from trainers.model.classifier import Classifier
-from trainers.model.metrics import Scores, score
+from trainers.model.metrics import Scores
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,6 @@ def score_examples(
     classifier: Classifier, task: str, examples: Examples, scored_on: str, progress: Progress
 ) -> Evaluation:
     answers = classifier.answer(examples.texts, task, progress)
-    scores = score(answers.probabilities, examples.labels, classifier.task(task).labels)
+    card = classifier.task(task)
+    scores = card.target.score(answers.probabilities, examples.labels, card.labels)
     return Evaluation(task, scored_on, scores, int((~answers.judged).sum()))

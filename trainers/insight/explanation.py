@@ -1,12 +1,9 @@
 """Why a model answered as it did. These only ask it about altered texts, so they serve every architecture."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
-from scipy.special import logsumexp
 
-from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.model.classifier import Classifier, Prediction
 
 WHOLE = 40  # a text of up to this many tokens is always judged whole
@@ -45,33 +42,33 @@ def explanation(classifier: Classifier, text: str, task: str | None = None) -> E
 
 
 def influences_on(classifier: Classifier, prediction: Prediction, task: str | None) -> list[Influence]:
-    """Leave out each token in turn.
+    """Leave out each span of the text in turn, whatever tokens the members make of it.
 
-    In a long text a token is left out of a window around it, so the cost grows in proportion to length.
+    In a long text a span is left out of a window around it, so the cost grows in proportion to length.
     """
     if prediction.label is None:
         return []
-    text, tokens = prediction.text, classifier.read(prediction.text)
-    words, core = [token.text for token in tokens], WHOLE if len(tokens) <= WHOLE else CORE
-    variants: list[list[str]] = []
-    pairs = []  # for each token: the variant that has it, and the one that lacks it
-    for first in range(0, len(words), core):
-        start, stop, whole = max(first - CONTEXT, 0), first + core + CONTEXT, len(variants)
-        variants.append(words[start:stop])
-        for place in range(first, min(first + core, len(words))):
+    text, gap, card = prediction.text, classifier.tokenizer.gap, classifier.task(task)
+    known: dict[tuple[int, int], bool] = {}  # for each span; one ß is read as two letters
+    for word, start, end in classifier.read(text):
+        known[start, end] = known.get((start, end), True) and classifier.knows(word)
+    spans = list(known)
+    core = WHOLE if len(spans) <= WHOLE else CORE
+    variants: list[str] = []
+    pairs = []  # for each span: the variant that has it, and the one that lacks it
+    for first in range(0, len(spans), core):
+        window, whole = spans[max(first - CONTEXT, 0) : first + core + CONTEXT], len(variants)
+        opening, close = window[0][0], window[-1][1]
+        variants.append(text[opening:close])
+        for start, end in spans[first : first + core]:
             pairs.append((whole, len(variants)))
-            variants.append(words[start:place] + words[place + 1 : stop])
-    logs = classifier.log_probabilities(TokenizedTexts.of(variants), task)
-    label = classifier.task(task).labels.index(prediction.label)
-    odds = logs[:, label] - logsumexp(np.delete(logs, label, 1), axis=1)
-    weights = iter(odds[with_it] - odds[without] for with_it, without in pairs)
-    influences = []
-    for (start, end), group in groupby(tokens, key=lambda token: token[1:]):  # one ß is read as two letters
-        known = [classifier.knows(token.text) for token in group]
-        influences.append(
-            Influence(text[start:end], start, end, float(sum(next(weights) for _ in known)), all(known))
-        )
-    return influences
+            variants.append(text[opening:start] + gap + text[end:close])
+    logits = classifier.logits(classifier.texts(variants), task)
+    odds = card.target.log_odds(logits, card.labels.index(prediction.label))
+    return [
+        Influence(text[start:end], start, end, float(odds[with_it] - odds[without]), known[start, end])
+        for (start, end), (with_it, without) in zip(spans, pairs, strict=True)
+    ]
 
 
 def in_short(influences: list[Influence], most: int = 5) -> str:
@@ -99,7 +96,10 @@ def read_along(classifier: Classifier, text: str) -> Reading | None:
     if not (tokens := classifier.read(text)):
         return None
     counts = np.unique(np.linspace(1, len(tokens), MOST_PREFIXES).round().astype(int)).tolist()
-    words = [token.text for token in tokens]
-    logs = classifier.log_probabilities(TokenizedTexts.of(words[:count] for count in counts))
-    last_tokens = [text[tokens[count - 1].start : tokens[count - 1].end] for count in counts]
-    return Reading(classifier.labels, classifier.tokenizer.unit, counts, last_tokens, np.exp(logs))
+    last = [tokens[count - 1] for count in counts]
+    logits = classifier.logits(classifier.texts([text[: token.end] for token in last]))
+    typed, probabilities = (
+        [text[token.start : token.end] for token in last],
+        classifier.task().target.probabilities(logits),
+    )
+    return Reading(classifier.labels, classifier.tokenizer.unit, counts, typed, probabilities)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.model.classifier import Classifier
 from trainers.nets.runtime import on_network_thread
 
@@ -15,11 +14,11 @@ def gate_openings(classifier: Classifier, text: str) -> tuple[list[str], dict[st
     """
     if not (tokens := classifier.read(text)):
         return [], {}
-    read = TokenizedTexts.of([[token.text for token in tokens]])
+    read = classifier.texts([text])
     openings = {}
     for task in classifier.card.tasks:
         for name, head in task.heads.items():
             if hasattr(network := classifier.networks[name], "gate_openings"):
-                inputs = classifier.encoders[name].encode(read).padded(np.array([0]))
+                inputs = classifier.features[name].encode(read).padded(np.array([0]))
                 openings[task.name] = network.gate_openings(*inputs, head).asnumpy()[: len(tokens)].mean(1)
     return [text[token.start : token.end] for token in tokens], openings

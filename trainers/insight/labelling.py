@@ -98,7 +98,7 @@ def label_table(
                     texts, card.name, part_of(progress, "Labelling", done, share, table.row_count)
                 )
                 done += share
-                best, chances = answers.probabilities.argmax(1), answers.probabilities.max(1).round(4)
+                best, chances = answers.predicted, answers.confidence.round(4)
                 for cells, text, judged, number, chance in zip(
                     added, texts, answers.judged, best, chances.tolist(), strict=True
                 ):

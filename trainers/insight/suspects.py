@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 
 from trainers.data.features.counted_weights import class_sums
 from trainers.data.features.ngrams import build_table
+from trainers.data.features.options import MOST_CHARACTERS
 from trainers.data.features.tokenizers import TOKENIZERS
 from trainers.data.tables import LabelledRows
 from trainers.model.blend import fit_blend
-from trainers.model.metrics import log_softmax
-from trainers.plans.budget import MOST_CHARACTERS
+from trainers.model.target import ONE_LABEL
 
 SURE = 0.8  # of another label
 _MOST_WEIGHTS = 8_000_000
@@ -54,16 +54,14 @@ def find_suspects(rows: LabelledRows) -> list[Suspect]:
     step = _MOST_SCORES // classes
     sample = slice(None, None, 1 + count // step)
     blend = fit_blend(
-        {"": likeness(sample)}, tokens.lengths[sample], rows.labels[sample], np.zeros(classes), False
+        {"": likeness(sample)}, tokens.lengths[sample], rows.labels[sample], np.zeros(classes), ONE_LABEL
     )
     has_company = np.bincount(rows.labels)[rows.labels] > 1
     suspects = []
     for start in range(0, count, step):
         part = slice(start, start + step)
-        chances = np.exp(log_softmax(blend.logits({"": likeness(part)}, tokens.lengths[part])))
-        for row, (best, chance) in enumerate(
-            zip(chances.argmax(1), chances.max(1).tolist(), strict=True), start
-        ):
+        chances = ONE_LABEL.probabilities(blend.logits({"": likeness(part)}, tokens.lengths[part]))
+        for row, (best, chance) in enumerate(zip(*ONE_LABEL.decide(chances), strict=True), start):
             if chance >= SURE and best != rows.labels[row] and has_company[row]:
                 names = rows.label_names[rows.labels[row]], rows.label_names[best]
                 suspects.append(Suspect(int(rows.lines[row]), rows.texts[row], *names, chance))

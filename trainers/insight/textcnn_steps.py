@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainers.data.features.batches import length_buckets
-from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.model.card import Card
 from trainers.model.classifier import Classifier
 from trainers.nets.options import TextCNNOptions
@@ -38,15 +37,16 @@ def textcnn_in(card: Card) -> str | None:
 
 
 def words_of(classifier: Classifier, member: str) -> list[str]:
-    return classifier.encoders[member].words
+    return classifier.features[member].words
 
 
 @on_network_thread
 def trace(classifier: Classifier, member: str, text: str) -> Steps | None:
-    if not (tokens := classifier.read(text)):
+    if not classifier.read(text):
         return None
-    network, read = classifier.networks[member], TokenizedTexts.of([[token.text for token in tokens]])
-    ids, lengths = classifier.encoders[member].encode(read).padded(np.array([0]))
+    network, read = classifier.networks[member], classifier.texts([text])
+    tokens = classifier.features[member].spans(read, 0)
+    ids, lengths = classifier.features[member].encode(read).padded(np.array([0]))
     logits, embedded = network.answer((ids, lengths), 0)[0], network.embedding(ids)
     filters: list[Filter] = []
     for layer in network.convolutions:
@@ -70,8 +70,8 @@ def exciting_phrases(
 ) -> list[tuple[int, list[str]]]:
     """For each filter, the class that it speaks for, and its best phrases in a sample of `texts`."""
     network, every = classifier.networks[member], 1 + sum(map(len, texts)) // (5 * _PHRASE_TOKENS)
-    read = classifier.tokenizer.tokenize(texts[::every]).first(classifier.card.max_tokens)
-    encoded = classifier.encoders[member].encode(read)
+    sample = classifier.texts(texts[::every])
+    read, encoded = sample.tokens, classifier.features[member].encode(sample)
     batches = length_buckets(encoded.lengths, 128, 8192)
     rows = np.concatenate(batches)
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trainers.model.metrics import Record, log_softmax
+from trainers.model.metrics import Record
+from trainers.model.target import Target
 
 MIDDLING_LENGTH = 50  # tokens at which a text counts as half short, half long
 _SMALLEST_WEIGHT = 0.01  # so that useless validation data cannot flatten a model, or turn it round
@@ -35,41 +36,26 @@ def fit_blend(
     lengths: np.ndarray,
     actual: np.ndarray,
     offsets: np.ndarray,
-    by_length: bool,
+    target: Target,
+    by_length: bool = False,
 ) -> Blend:
-    """Minimize the log loss by Newton's method. It is convex, and has one or two weights for each member."""
+    """Minimize the log loss. It is convex, and has one or two weights for each member."""
+    from scipy.optimize import minimize  # slow to import, and only trainers need it
+
     kept = slice(None, None, 1 + len(actual) * len(offsets) // _MOST_VALUES)
     short = _shortness(lengths[kept])
     shares = [short, 1 - short] if by_length else [np.ones(len(short))]
     features = np.stack([share[:, None] * logits[kept] for logits in members.values() for share in shares])
     features -= features.mean(2, keepdims=True)  # [weights, N, C]
-    examples, classes = features.shape[1:]
     # Platt's softened targets: a few examples, all right, do not prove certainty.
-    doubt = 1 / (examples + 2)
-    targets = np.full((examples, classes), doubt / (classes - 1))
-    targets[np.arange(examples), actual[kept]] = 1 - doubt
+    goals = target.goals(actual[kept], len(offsets), 1 / (len(short) + 2))
 
-    def log_probabilities(weights: np.ndarray) -> np.ndarray:
-        return log_softmax(np.tensordot(weights, features, 1) + offsets)
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        mean, slope = target.log_loss_and_slope(np.tensordot(weights, features, 1) + offsets, goals)
+        return mean, np.tensordot(features, slope, 2)
 
-    weights = np.full(len(features), 1 / len(members))
-    current = log_probabilities(weights)
-    for _ in range(30):
-        chances = np.exp(current)
-        gradient = np.einsum("knc,nc->k", features, chances - targets)
-        free = (weights > _SMALLEST_WEIGHT) | (gradient < 0)
-        centred = features[free] - np.einsum("knc,nc->kn", features[free], chances)[..., None]
-        hessian = np.tensordot(centred * chances, centred, ((1, 2), (1, 2)))
-        direction = np.zeros_like(weights)
-        direction[free] = np.linalg.solve(hessian + 1e-3 * np.eye(len(hessian)), gradient[free])
-        for size in 0.5 ** np.arange(12):
-            trial = np.maximum(weights - size * direction, _SMALLEST_WEIGHT)
-            tried = log_probabilities(trial)
-            if (gain := (targets * (tried - current)).sum() / examples) > 0:
-                weights, current = trial, tried
-                break
-        if gain < 1e-6:
-            break
+    start, bounds = np.full(len(features), 1 / len(members)), [(_SMALLEST_WEIGHT, None)] * len(features)
+    weights = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
     pairs = weights.reshape(len(members), -1)[:, [0, -1]]
     return Blend(weights=dict(zip(members, pairs.tolist(), strict=True)), offsets=offsets.tolist())
 

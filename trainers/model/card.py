@@ -7,6 +7,7 @@ from pydantic import Field
 from trainers.data.features.tokenizers import TokenizerName
 from trainers.model.blend import Blend
 from trainers.model.metrics import Record, Scores
+from trainers.model.target import ONE_LABEL, Target
 from trainers.nets.options import AnyOptions, Sizes
 
 FORMAT = 2
@@ -53,6 +54,10 @@ class TaskCard(Record):
     scores: Scores | None = None
     scored_on: ScoredOn = "validation"
     answers_file: str | None = None  # what it answered on the examples behind `scores`
+
+    @property
+    def target(self) -> Target:
+        return ONE_LABEL
 
 
 class Card(Record):

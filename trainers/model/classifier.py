@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trainers.data.features.coverage import Coverage, coverage, is_emoji
-from trainers.data.features.ngrams import NgramTable
-from trainers.data.features.tokenizers import TOKENIZERS, Token, TokenizedTexts
+from trainers.data.features.interface import Texts
+from trainers.data.features.tokenizers import TOKENIZERS, Token
 from trainers.data.progress import Progress, part_of, silent
 from trainers.errors import UserError
 from trainers.model.card import Card, TaskCard
 from trainers.model.folder import StoredMember, damaged, load_members, read_card
-from trainers.model.inference import logits_of
-from trainers.model.metrics import log_softmax
-from trainers.model.twin import twin_for
+from trainers.nets.inference import logits_of
+from trainers.nets.replica import replica_for
 from trainers.nets.runtime import on_network_thread
 
 if TYPE_CHECKING:
@@ -39,15 +38,17 @@ class Answers:
     """Many predictions, without an object for each."""
 
     probabilities: np.ndarray  # [texts, classes]
-    judged: np.ndarray  # [texts]
+    predicted: np.ndarray  # [texts]
+    confidence: np.ndarray
+    judged: np.ndarray
     notes: list[str | None]
 
 
 class Classifier:
-    def __init__(self, card: Card, members: list[StoredMember]) -> None:
+    def __init__(self, card: Card, members: Sequence[StoredMember]) -> None:
         self.card = card
         self.tokenizer = TOKENIZERS[card.tokenizer]
-        self.encoders = {member.name: member.encoder for member in members}
+        self.features = {member.name: member.features for member in members}
         self.networks = {member.name: _build(member) for member in members}
 
     @classmethod
@@ -85,11 +86,11 @@ class Classifier:
         answer = on_network_thread(self.answer) if len(texts) == 1 else self.answer
         labels, answers = self.task(task).labels, answer(texts, task)
         return [
-            Prediction(text, labels[row.argmax()], dict(zip(labels, row.tolist(), strict=True)), note)
+            Prediction(text, labels[label], dict(zip(labels, row.tolist(), strict=True)), note)
             if judged
             else Prediction(text, None, {}, note)
-            for text, row, judged, note in zip(
-                texts, answers.probabilities, answers.judged, answers.notes, strict=True
+            for text, row, label, judged, note in zip(
+                texts, answers.probabilities, answers.predicted, answers.judged, answers.notes, strict=True
             )
         ]
 
@@ -99,40 +100,39 @@ class Classifier:
         by_text = zip(*(self.predict(texts, name) for name in names), strict=True)
         return [dict(zip(names, predictions, strict=True)) for predictions in by_text]
 
+    def texts(self, raw: Sequence[str]) -> Texts:
+        return Texts(raw, self.tokenizer, self.card.max_tokens)
+
     def read(self, text: str) -> list[Token]:
-        """The tokens of `text` that the model reads, with their places. Empty if it would give no label."""
-        tokens = self.tokenizer.tokens(_within_limit([text])[0])[: self.card.max_tokens]
-        read = TokenizedTexts.of([[token.text for token in tokens]])
-        return tokens if coverage([text], read, self.knows) == ["enough"] else []
+        """The spans of `text` that the model reads. Empty if it would give no label."""
+        texts = self.texts(_within_limit([text]))
+        return texts.spans(0) if coverage([text], texts.tokens, self.knows) == ["enough"] else []
 
-    def answer(self, texts: Sequence[str], task: str | None = None, progress: Progress = silent) -> Answers:
-        whole = self.tokenizer.tokenize(_within_limit(texts))
-        read = whole.first(self.card.max_tokens)
-        covered = coverage(texts, read, self.knows)
-        ignored = read.found([is_emoji(word) and not self.knows(word) for word in read.words])
-        notes = list(map(self._note, texts, whole.lengths.tolist(), covered, ignored))
+    def answer(self, raw: Sequence[str], task: str | None = None, progress: Progress = silent) -> Answers:
+        texts, target = self.texts(_within_limit(raw)), self.task(task).target
+        covered = coverage(raw, texts.tokens, self.knows)
+        ignored = texts.tokens.found([is_emoji(word) and not self.knows(word) for word in texts.tokens.words])
+        notes = list(map(self._note, raw, texts.whole.lengths.tolist(), covered, ignored))
         judged = np.array([found == "enough" for found in covered], bool)
-        return Answers(np.exp(self.log_probabilities(read, task, progress)), judged, notes)
+        probabilities = target.probabilities(self.logits(texts, task, progress))
+        return Answers(probabilities, *target.decide(probabilities), judged, notes)
 
-    def log_probabilities(
-        self, texts: TokenizedTexts, task: str | None = None, progress: Progress = silent
-    ) -> np.ndarray:
+    def logits(self, texts: Texts, task: str | None = None, progress: Progress = silent) -> np.ndarray:
         card = self.task(task)
         if not len(texts):
             return np.zeros((0, len(card.labels)))
         logits: dict[str, np.ndarray] = {}
-        # Counting n-grams takes a tenth of a network's time.
-        costs = {name: 1 if isinstance(self.encoders[name], NgramTable) else 10 for name in card.heads}
+        done, total = 0.0, sum(self.features[name].cost for name in card.heads)
         for name, head in card.heads.items():
-            part = part_of(
-                progress, "Scoring", sum(costs[done] for done in logits), costs[name], sum(costs.values())
-            )
-            with twin_for(network := self.networks[name], len(texts.tokens)) as twin:
-                logits[name] = logits_of(network, self.encoders[name].encode(texts), head, part, twin)
-        return log_softmax(card.blend.logits(logits, texts.lengths))
+            features, network = self.features[name], self.networks[name]
+            part = texts.progress = part_of(progress, "Scoring", done, features.cost, total)
+            with replica_for(network, len(texts.tokens.tokens)) as replica:
+                logits[name] = logits_of(network, features.encode(texts), head, part, replica)
+            done += features.cost
+        return card.blend.logits(logits, texts.tokens.lengths)
 
     def knows(self, word: str) -> bool:
-        return any(encoder.knows(word) for encoder in self.encoders.values())
+        return any(features.knows(word) for features in self.features.values())
 
     def _note(self, text: str, tokens: int, covered: Coverage, unknown_emoji: list[str]) -> str | None:
         unit, limit = self.tokenizer.unit, self.card.max_tokens
@@ -183,7 +183,7 @@ def _within_limit(texts: Sequence[str]) -> Sequence[str]:
 
 @on_network_thread
 def _build(member: StoredMember) -> "Network":
-    if member.sizes.inputs != member.encoder.size:
+    if member.sizes.inputs != member.features.size:
         raise ValueError("the vocabulary does not fit the network")
     stored = sum(values.size for values in member.weights.values())
     network = member.options.build(member.sizes, np.random.default_rng(0), stored)

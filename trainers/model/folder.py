@@ -7,6 +7,7 @@ the old one's, one rename of `model.json` publishes it, and damage is noticed on
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,38 +16,35 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from trainers.data.cache import Arrays
-from trainers.data.features.ngrams import NgramTable
-from trainers.data.features.vocabulary import Vocabulary
+from trainers.data.features.interface import Features
 from trainers.errors import UserError
 from trainers.model.card import FORMAT, Card, MemberCard
-from trainers.nets.options import Architecture, NgramOptions, Sizes
+from trainers.nets.options import Options, Sizes
 from trainers.storage import patiently, write_atomically
 
 CARD = "model.json"
 DATA_FILE = re.compile(r"(?:words|weights|table|answers)-([0-9a-f]{12})\.(?:json|safetensors)")
 
-Encoder = Vocabulary | NgramTable
-
 
 @dataclass(frozen=True)
 class StoredMember:
     name: str
-    options: Architecture
+    options: Options
     sizes: Sizes
-    encoder: Encoder
+    features: Features
     weights: Arrays
 
 
-def save_model(folder: Path, card: Card, members: list[StoredMember]) -> Card:
+def save_model(folder: Path, card: Card, members: Sequence[StoredMember]) -> Card:
     cards = []
     for member in members:
         halves = {name: values.astype(np.float16) for name, values in member.weights.items()}
-        files = {"words": _store(folder, "words-{}.json", json.dumps(member.encoder.words).encode())}
+        files = {"words": _store(folder, "words-{}.json", json.dumps(member.features.words).encode())}
         # A large table gets a file to itself, which members that have it in common then share.
         for name in [name for name, values in halves.items() if values.nbytes > 1 << 20]:
             files[f"weights of {name}"] = store_arrays(folder, "weights", {name: halves.pop(name)})
         files["weights"] = store_arrays(folder, "weights", halves)
-        if table := member.encoder.arrays():
+        if table := member.features.arrays():
             files["table"] = store_arrays(folder, "table", table)
         cards.append(MemberCard(name=member.name, network=member.options, sizes=member.sizes, files=files))
     card = card.model_copy(update={"members": cards})
@@ -84,14 +82,13 @@ def load_members(folder: Path, card: Card) -> list[StoredMember]:
         words = json.loads(_fetch(folder, member.files["words"]))
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise damaged(folder, "its vocabulary is not a list of words")
-        encoder: Encoder = Vocabulary(words)
-        if isinstance(member.network, NgramOptions):
-            encoder = NgramTable.from_arrays(words, fetch_arrays(folder, member.files["table"]))
+        table = fetch_arrays(folder, member.files["table"]) if "table" in member.files else {}
+        features = member.network.load_features(words, table)
         weights: Arrays = {}
         for kind, name in member.files.items():
             if kind.startswith("weights"):
                 weights |= fetch_arrays(folder, name)
-        members.append(StoredMember(member.name, member.network, member.sizes, encoder, weights))
+        members.append(StoredMember(member.name, member.network, member.sizes, features, weights))
     return members
 
 

@@ -21,9 +21,9 @@ class HeldOutAnswers:
     confidence: np.ndarray
 
     @classmethod
-    def of(cls, probabilities: np.ndarray, examples: Examples) -> "HeldOutAnswers":
-        actual, predicted = examples.labels.astype(np.int16), probabilities.argmax(1).astype(np.int16)
-        return cls(keys_of(examples.texts), actual, predicted, probabilities.max(1).astype(np.float32))
+    def of(cls, predicted: np.ndarray, confidence: np.ndarray, examples: Examples) -> "HeldOutAnswers":
+        labels = examples.labels.astype(np.int16), predicted.astype(np.int16)
+        return cls(keys_of(examples.texts), *labels, confidence.astype(np.float32))
 
     @classmethod
     def load(cls, folder: Path, task: TaskCard) -> "HeldOutAnswers":

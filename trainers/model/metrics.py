@@ -41,8 +41,8 @@ class Scores(Record):
         return self.model_dump(exclude={"confusion"})
 
 
-def score(probabilities: np.ndarray, actual: np.ndarray, labels: list[str]) -> Scores:
-    predicted, classes = probabilities.argmax(1), len(labels)
+def score(predicted: np.ndarray, confidence: np.ndarray, actual: np.ndarray, labels: list[str]) -> Scores:
+    classes = len(labels)
     matrix = np.bincount(actual.astype(int) * classes + predicted, minlength=classes**2).reshape(
         classes, classes
     )
@@ -54,7 +54,7 @@ def score(probabilities: np.ndarray, actual: np.ndarray, labels: list[str]) -> S
         accuracy=right.sum() / len(actual),
         interval=wilson_interval(right.sum() / len(actual), len(actual)),
         macro_f1=f1[examples + guesses > 0].mean(),
-        calibration_error=calibration_error(probabilities.max(1), predicted == actual),
+        calibration_error=calibration_error(confidence, predicted == actual),
         classes=[
             ClassScores(
                 label=label, precision=precision[n], recall=recall[n], f1=f1[n], examples=int(examples[n])
@@ -76,12 +76,3 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     """The mean gap between confidence and accuracy, over ten equal bins of confidence."""
     bins = np.minimum((confidence * 10).astype(int), 9)
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
-
-
-def log_softmax(logits: np.ndarray) -> np.ndarray:
-    shifted = logits.astype(np.float64) - logits.max(1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
-
-
-def cross_entropy(logits: np.ndarray, actual: np.ndarray) -> float:
-    return float(-log_softmax(logits)[np.arange(len(actual)), actual].mean())

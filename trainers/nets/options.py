@@ -1,15 +1,20 @@
 """Each architecture's settings. They stand apart so that forms and the CLI need not load MindSpore."""
 
+import importlib.util
 from math import inf, prod
 from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from trainers.data.features.ngrams import Weighting
+from trainers.data.features.options import (
+    FeatureOptions,
+    NgramFeatureOptions,
+    VocabularyOptions,
+    WordVectorOptions,
+)
 from trainers.nets.runtime import start
-from trainers.settings import Settings
 
 Pooling = Literal["max", "mean", "final"]
 Width = Annotated[int, Field(ge=1, le=15)]
@@ -43,57 +48,50 @@ class _Metered:
         return shape
 
 
-class Options(Settings):
-    implementation: ClassVar[str]  # module and class within this package
+ARCHITECTURES: dict[str, type["Options"]] = {}  # each class that names its `architecture`
+
+
+class Options(FeatureOptions):
+    """A member's network. A subclass inherits its features from a kind of `FeatureOptions`."""
+
+    implementation: ClassVar[str]  # the network's module and class; within this package after a dot
+    architecture: str = ""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls) -> None:
+        if "architecture" in cls.__annotations__:
+            ARCHITECTURES[cls.model_fields["architecture"].default] = cls
 
     def build(self, sizes: Sizes, rng: np.random.Generator, most_weights: float = inf) -> Any:
         """The `Network`. It is found by name, so that nothing here depends on the architectures."""
         start()
-        kind = resolve_name(f"trainers.nets.{self.implementation}")
+        kind = resolve_name(importlib.util.resolve_name(self.implementation, __package__))
         network = kind(self, sizes, _Metered(rng, most_weights))
         network.options, network.sizes = self, sizes
         return network
 
 
-class NgramOptions(Options):
-    implementation = "ngrams.LinearNgrams"
+class NgramOptions(Options, NgramFeatureOptions):
+    implementation = ".ngrams.LinearNgrams"
     architecture: Literal["ngrams"] = "ngrams"
-    word_order: int = Field(2, ge=1, le=6, description="Longest run of tokens that is counted.")
-    character_order: int = Field(0, ge=0, le=6, description="Longest run of a word's letters; 0 for none.")
-    weighting: Weighting = Field("tf-idf", description="What makes an n-gram count for more.")
-    start: Literal["zero", "naive-bayes", "language-model"] = Field(
-        "zero", description="The weights before training; language-model goes with weighting=counts."
-    )
-    min_count: int = Field(1, ge=1, le=100, description="Texts that an n-gram must occur in.")
-    max_weights: int = Field(
-        8_000_000, ge=1000, le=64_000_000, description="Rarer n-grams are dropped to stay within this."
-    )
 
 
-class SequenceOptions(Options):
-    vocabulary_size: int = Field(30_000, ge=2, le=400_000, description="Most words that the network knows.")
-    min_count: int = Field(1, ge=1, le=100, description="Times that a word must occur.")
-
-
-class ElmanOptions(SequenceOptions):
-    implementation = "elman.Elman"
+class ElmanOptions(Options, VocabularyOptions):
+    implementation = ".elman.Elman"
+    seconds_per = 0.01, 15e-6
     architecture: Literal["elman"] = "elman"
     hidden_size: int = Field(128, ge=2, le=1024, description="Size of the hidden state.")
 
 
-class EmbeddingOptions(SequenceOptions):
-    embedding_size: int = Field(100, ge=1, le=1024, description="Numbers in each word's vector.")
-    vectors: Literal["random", "learned", "glove", "file"] = Field(
-        "random", description="Where word vectors start: learned from the corpus, GloVe 6B (862 MB), a file."
-    )
-    vectors_file: str = Field("", description="A GloVe or word2vec text file, for vectors=file.")
+class EmbeddingOptions(Options, WordVectorOptions):
     freeze_vectors: bool = Field(False, description="Leave the word vectors as they start.")
     embedding_dropout: float = Field(0.0, ge=0, le=0.9, description="Dropout on word vectors.")
     dropout: float = Field(0.0, ge=0, le=0.9, description="Dropout before the output layer.")
 
 
 class TextCNNOptions(EmbeddingOptions):
-    implementation = "textcnn.TextCNN"
+    implementation = ".textcnn.TextCNN"
+    seconds_per = 0.016, 4e-6
     architecture: Literal["textcnn"] = "textcnn"
     widths: tuple[Width, ...] = Field(
         (3, 4, 5), min_length=1, max_length=8, description="Words that each group of filters spans."
@@ -102,7 +100,8 @@ class TextCNNOptions(EmbeddingOptions):
 
 
 class BiLSTMOptions(EmbeddingOptions):
-    implementation = "bilstm.BiLSTM"
+    implementation = ".bilstm.BiLSTM"
+    seconds_per = 0.02, 11e-6
     architecture: Literal["bilstm"] = "bilstm"
     hidden_size: int = Field(128, ge=2, le=1024, description="Size of each direction's state.")
     layers: int = Field(1, ge=1, le=4, description="Stacked layers.")
@@ -120,48 +119,46 @@ class PeepholeOptions(EmbeddingOptions):
 
 
 class SingleOptions(PeepholeOptions):
-    implementation = "peephole.uniform.SingleLSTM"
+    implementation = ".peephole.uniform.SingleLSTM"
     architecture: Literal["single"] = "single"
 
 
 class UniformOptions(PeepholeOptions):
-    implementation = "peephole.uniform.UniformLayer"
+    implementation = ".peephole.uniform.UniformLayer"
     architecture: Literal["uniform"] = "uniform"
 
 
 class CoupledOptions(PeepholeOptions):
-    implementation = "peephole.coupled.CoupledLayers"
+    implementation = ".peephole.coupled.CoupledLayers"
     architecture: Literal["coupled"] = "coupled"
 
 
 class SharedOptions(PeepholeOptions):
-    implementation = "peephole.shared.SharedLayer"
+    implementation = ".peephole.shared.SharedLayer"
     architecture: Literal["shared"] = "shared"
 
 
 class LanguageModelOptions(SharedOptions):
     """Model III's shared layer in pre-training. It is a stage of a run, never a stored model."""
 
-    implementation = "peephole.shared.SharedLanguageModel"
+    implementation = ".peephole.shared.SharedLanguageModel"
 
 
 class DistilBERTOptions(Options):
     """A teacher, never a stored model."""
 
-    implementation = "distilbert.DistilBERT"
+    implementation = ".distilbert.DistilBERT"
     size: int = 768
     heads: int = 12
     layers: int = 6
 
 
-Architecture = (
-    NgramOptions
-    | ElmanOptions
-    | TextCNNOptions
-    | BiLSTMOptions
-    | SingleOptions
-    | UniformOptions
-    | CoupledOptions
-    | SharedOptions
-)
-AnyOptions = Annotated[Architecture, Field(discriminator="architecture")]
+def _of_its_architecture(fields: Any) -> Any:
+    if not isinstance(fields, dict):
+        return fields
+    if fields.get("architecture") not in ARCHITECTURES:
+        raise ValueError("there is no such architecture")
+    return ARCHITECTURES[fields["architecture"]].model_validate(fields)
+
+
+AnyOptions = Annotated[SerializeAsAny[Options], BeforeValidator(_of_its_architecture)]

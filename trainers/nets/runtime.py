@@ -1,14 +1,11 @@
 """Starts MindSpore, quietly and once, and gives it one thread to live on."""
 
-import ctypes
 import os
-import platform
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, wraps
-from pathlib import Path
 from threading import current_thread
 from typing import ParamSpec, TypeVar
 
@@ -31,28 +28,11 @@ def start() -> None:
     # Its launch queues spin while they wait, which starves the kernels on a small machine.
     mindspore.runtime.launch_blocking()
     # So do its kernel threads: beside one busy process, a step took 25 times as long. With none, kernels run
-    # on the calling thread, and a second core goes to a second process (a twin), which gains more
+    # on the calling thread, and a second core goes to a second process (a replica), which gains more
     # from it. The public setter refuses 0, and 1 still gives two threads.
     mindspore.runtime.dispatch_threads_num(1)
     with suppress(AttributeError):  # a private name, which only buys speed
         mindspore._c_expression.RuntimeConf.get_instance().set_op_threads_num(0)
-
-
-def usable_cores() -> int:
-    """A container sees all of its host's cores, but may use only its quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, int(quota) // int(period))
-    with suppress(KeyError, ValueError):
-        cores = min(cores, int(os.environ["CPU_CORES"]))
-    return max(1, cores)
-
-
-def release_memory() -> None:
-    """Hand freed memory back. glibc holds on to it, and MindSpore's own pool cannot reuse it."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def on_network_thread(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -1,26 +1,26 @@
 """Training on IMDB, with what else teaches sentiment: phrases, a teacher and unlabelled reviews."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
+import numpy as np
 from pydantic import Field
 
-from trainers.data.dataset import Dataset, Task
+from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
 from trainers.data.public.benchmarks import load_benchmarks
 from trainers.data.public.composed import composed
+from trainers.data.public.download import find
 from trainers.data.public.imdb import load_corpus, verdict_sentences
 from trainers.data.public.sentences import load_sst
 from trainers.data.public.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
 from trainers.errors import UserError
-from trainers.nets.options import NgramOptions
 from trainers.plans import teacher
-from trainers.plans.self_training import with_guessed_labels
+from trainers.training.drafts import Draft
 from trainers.training.options import Member
+from trainers.training.preparation import Prepared
 from trainers.training.recipe import Recipe
-
-if TYPE_CHECKING:
-    from trainers.training.session import Session
+from trainers.training.session import Session
 
 
 class ReviewRecipe(Recipe):
@@ -47,9 +47,9 @@ class ReviewRecipe(Recipe):
     def sources(self) -> list[Source]:
         return [IMDB, SST] if self.short_texts else [IMDB]
 
-    def downloads(self) -> list[Source]:
-        is_taught = self.taught_sentences and not self.data_file
-        return super().downloads() + ([TEACHER, TEACHER_WORDS] if is_taught else [])
+    def downloads(self) -> dict[Source, bool]:
+        teachers = [TEACHER, TEACHER_WORDS] if self.taught_sentences and not self.data_file else []
+        return super().downloads() | {source: bool(find(source)) for source in teachers}
 
     def expected_seconds(self, original: Self) -> float:
         more = 0.01 * (self.taught_sentences - original.taught_sentences)
@@ -72,51 +72,57 @@ class ReviewRecipe(Recipe):
             )
         return replace(dataset, tasks=[reviews])
 
-    def plan(self, session: "Session") -> None:
+    def plan(self, session: Session) -> Draft:
         if not (self.composed_phrases or self.taught_sentences or self.self_training) or self.data_file:
             return super().plan(session)
         (name, main), *_ = self.members.items()
-        if isinstance(main.network, NgramOptions):
+        if main.network.is_linear:
             raise UserError(
                 "composed_phrases, taught_sentences and self_training need a BiLSTM or a TextCNN."
             )
         trained = self.train_members(session, main=False)
-        prepared = session.prepare(main, {0: self._with_short_texts(session)})
+        prepared = self._with_short_texts(session, main)
         network = session.train(name, main, prepared, alongside=trained)
         if self.self_training:
-            labelled = set(session.dataset.tasks[0].train.texts)
-            unlabelled = [text for text in _reviews(session) if text not in labelled]
-            prepared = with_guessed_labels(session, prepared, unlabelled, [*trained, network])
-            further = main.training.model_copy(update={"epochs": self.self_training})
+            prepared = _with_guessed_labels(session, prepared, session.blend([*trained, network]))
+            further = main.trained_with(epochs=self.self_training)
             network = session.train(
-                f"self-trained {name}",
-                Member(network=main.network, training=further),
-                replace(prepared, start=network.weights),
-                alongside=trained,
+                f"self-trained {name}", further, replace(prepared, start=network.weights), trained
             )
-            session.publisher.remarks.append(
-                f"It also trained on {len(unlabelled):,} reviews that it labelled itself."
-            )
-        return session.finish([*trained, network])
+        return session.blend([*trained, network])
 
-    def _with_short_texts(self, session: "Session") -> Task:
-        (task,), progress, remarks = (
-            session.dataset.tasks,
-            session.monitor.progress,
-            session.publisher.remarks,
-        )
-        train, reviews = task.train, _reviews(session)
+    def _with_short_texts(self, session: Session, member: Member) -> Prepared:
+        (task,), reviews, remarks = session.dataset.tasks, _reviews(session), []
+        train = task.train
         if self.composed_phrases and self.short_texts:
-            train += composed(load_sst(True, True, progress).train, reviews, self.composed_phrases)
+            train += composed(load_sst(True, True, session.progress).train, reviews, self.composed_phrases)
             remarks.append(f"It also trained on {self.composed_phrases:,} phrases composed by rule.")
         if self.taught_sentences:
             sentences = verdict_sentences(reviews)[: self.taught_sentences]
-            train += teacher.taught(sentences, progress)
+            train += teacher.taught(sentences, session.progress)
             remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
-        return replace(task, train=train)
+        del reviews
+        return replace(session.prepare(member, {0: replace(task, train=train)}), remarks=tuple(remarks))
 
 
-def _reviews(session: "Session") -> list[str]:
+def _with_guessed_labels(session: Session, prepared: Prepared, teacher: Draft) -> Prepared:
+    """Self-training (Xie et al. 2020): the unlabelled reviews are added, as the model so far labels them."""
+    (task,), labelled = prepared.tasks, set(session.dataset.tasks[0].train.texts)
+    texts = session.preparer.read([text for text in _reviews(session) if text not in labelled])
+    logits = session.classifier(teacher).logits(texts, None, session.progress)
+    labels, confidence = task.target.decide(task.target.probabilities(logits))
+    doubts = np.zeros(len(task.labels)) if task.doubts is None else task.doubts
+    longer = replace(
+        task,
+        train=task.train + prepared.features.encode(texts),
+        labels=np.concatenate([task.labels, labels]),
+        doubts=np.concatenate([doubts, 1 - confidence]),
+    )
+    remark = f"It also trained on {len(texts):,} reviews that it labelled itself."
+    return replace(prepared, tasks=[longer], remarks=(*prepared.remarks, remark))
+
+
+def _reviews(session: Session) -> list[str]:
     """All but the validation and test reviews. They take 100 MB, so they are read when needed."""
     validation = set(session.dataset.tasks[0].validation.texts)
-    return [text for text in load_corpus(session.monitor.progress) if text not in validation]
+    return [text for text in load_corpus(session.progress) if text not in validation]

@@ -3,6 +3,7 @@
 A large table has one validation split. A small one is cross-validated, so that every row is judged once.
 """
 
+import time
 from dataclasses import replace
 from math import inf
 
@@ -12,12 +13,10 @@ from trainers.data.dataset import NO_EXAMPLES, Task
 from trainers.data.splits import assign_folds
 from trainers.errors import UserError
 from trainers.model.card import ScoredOn, Trial
-from trainers.model.metrics import log_softmax
-from trainers.nets.options import NgramOptions
-from trainers.plans.budget import SMALL_TABLE, Workload, fit_to, is_cross_validated
+from trainers.plans.budget import SMALL_TABLE, fit_to, is_cross_validated, reading_seconds, workload_of
 from trainers.plans.selection import Candidate, HeldOutRows
+from trainers.training.drafts import Draft, Trained
 from trainers.training.options import Member
-from trainers.training.publisher import Trained
 from trainers.training.session import Session
 
 FEWEST_FOR_NETWORKS = 600  # rows; with fewer, a network that seems to help is being lucky
@@ -29,14 +28,14 @@ CLOSING_SHARE = 0.12  # of the budget, kept for scoring and saving
 
 class Search:
     def __init__(self, session: Session, budget: float) -> None:
-        self.session, self.publisher, self.budget = session, session.publisher, budget
+        self.session, self.budget = session, budget
         (self.task,) = session.dataset.tasks
         task = self.task
         self.cross_validated = is_cross_validated(task)
         self.pool = task.everything() if self.cross_validated else task.train + task.validation
         self.splits = [task]
         if len(self.pool) < SMALL_TABLE:
-            self.fold_of = assign_folds(self.pool, FOLDS, session.recipe.seed)
+            self.fold_of = assign_folds(self.pool, FOLDS, session.configuration.seed)
             self.splits = [
                 replace(
                     task,
@@ -47,30 +46,30 @@ class Search:
             ]
         if not self.splits or not len(self.splits[0].validation):
             raise UserError("No class has two different texts, so nothing can be held out to judge a model.")
-        # A model published on the way is calibrated on the first split.
-        self.publisher.validation[0] = self.splits[0].validation
         self.held_out = sum((split.validation for split in self.splits), NO_EXAMPLES)
         self.scored_on: ScoredOn = "validation" if len(self.splits) == 1 else "cross-validation"
-        self.workload = Workload.of(session.preparer.tokens(self.splits[0].train), len(task.labels))
+        self.workload = workload_of(session.preparer.texts(self.splits[0].train).tokens, len(task.labels))
         self.rows = np.arange(len(self.held_out))
         self.judges = HeldOutRows(
             self.held_out.labels,
-            session.preparer.tokens(self.held_out).lengths,
+            session.preparer.texts(self.held_out).tokens.lengths,
             np.repeat(np.arange(len(self.splits)), [len(split.validation) for split in self.splits]),
-            self.publisher.offsets(0),
+            session.offsets(0),
+            session.target,
         )
         self.tried: list[Candidate] = []  # on every fold
         self.kept: list[Candidate] = []
         self.first_folds: dict[str, tuple[Member, Trained]] = {}
-        self.planned = self.workload.reading_seconds  # by estimate, so that choices do not hang on the clock
-        self.started = session.monitor.earlier_seconds
+        self.planned = reading_seconds(self.workload)  # by estimate, so that choices do not hang on the clock
+        self.started = session.started
+        self.trials: list[Trial] = []
 
-    def run(self, members: dict[str, Member]) -> None:
+    def run(self, members: dict[str, Member]) -> Draft:
         commonest = np.bincount(self.pool.labels).argmax()
         self._record("Always the commonest class", self.held_out.labels == commonest, outcome="baseline")
         networks_pay = True
         for name, member in members.items():
-            is_network = not isinstance(member.network, NgramOptions)
+            is_network = not member.network.is_linear
             if self.kept and self._right(self._blended()).mean() >= NOTHING_TO_GAIN:
                 self._record(name, None, outcome="not tried: nothing left to gain")
             elif is_network and self.kept and len(self.pool) < FEWEST_FOR_NETWORKS:
@@ -80,7 +79,7 @@ class Search:
             elif not self._try(name, member, is_last=name == list(members)[-1]) and is_network:
                 networks_pay = False
         self._drop_superseded()
-        self._finish()
+        return self._finish()
 
     def _try(self, name: str, member: Member, is_last: bool) -> bool:
         """Train a candidate and keep it if it helps. Returns False if the first fold showed no gain."""
@@ -94,14 +93,11 @@ class Search:
             self._record(name, None, outcome="not tried: it would not fit in the time")
             return True
         if len(self.splits) > 1:  # a fold that picked the best epoch could no longer judge it
-            sized = Member(
-                network=sized.network,
-                training=sized.training.model_copy(update={"keep": "last", "patience": 0}),
-            )
+            sized = sized.trained_with(keep="last", patience=0)
         first = self._train(name, sized, self.splits[0], None if self.kept else [], share)
         self.first_folds[name] = sized, first
         self.planned += seconds
-        is_slow = not isinstance(sized.network, NgramOptions)
+        is_slow = not sized.network.is_linear
         candidate = Candidate(name, first.logits[0], is_slow, screened=is_slow and bool(self.kept))
         if candidate.screened and not self.judges.helps(
             candidate, self.kept, self.rows[: len(candidate.logits)]
@@ -126,9 +122,8 @@ class Search:
 
     def _seconds_left(self, name: str) -> float:
         """For this candidate. The time that resuming takes is not held against the budget."""
-        monitor = self.session.monitor
-        spent = self.session.decide(f"seconds before {name}", lambda: monitor.seconds - self.started)
-        self.started = monitor.seconds - spent
+        spent = self.session.decide(f"seconds before {name}", lambda: time.monotonic() - self.started)
+        self.started = time.monotonic() - spent
         members = [self.first_folds[candidate.name] for candidate in self.kept]
         refits = sum(1.5 * trained.seconds for member, trained in members if self._will_refit(member))
         return self.budget * (1 - CLOSING_SHARE) - refits - spent
@@ -136,11 +131,11 @@ class Search:
     def _publish(self) -> None:
         """What Stop would leave."""
         so_far = [self.first_folds[candidate.name][1] for candidate in self.kept]
-        self.publisher.publish(so_far, self.publisher.task_cards(so_far))
+        self.session.publish(replace(self.session.blend(so_far), trials=self.trials))
 
     def _will_refit(self, member: Member) -> bool:
         """Whether the validation rows add enough to be worth training a second time, with them."""
-        is_quick = isinstance(member.network, NgramOptions) and len(self.pool) < 50_000
+        is_quick = member.network.is_linear and len(self.pool) < 50_000
         return is_quick or len(self.splits) > 1
 
     def _train(
@@ -152,20 +147,21 @@ class Search:
     def _drop_superseded(self) -> None:
         before = {candidate.name for candidate in self.kept}
         self.kept = self.judges.without_superseded(self.kept, self.rows)
-        dropped, trials = before - {candidate.name for candidate in self.kept}, self.publisher.trials
-        for place, trial in enumerate(trials):
-            if trial.name in dropped:
-                trials[place] = trial.model_copy(update={"outcome": "dropped: a later model does its work"})
+        dropped = before - {candidate.name for candidate in self.kept}
+        update = {"outcome": "dropped: a later model does its work"}
+        self.trials = [
+            trial.model_copy(update=update) if trial.name in dropped else trial for trial in self.trials
+        ]
 
     def _blended(self) -> np.ndarray:
         return self.judges.blended(self.kept, self.rows, self.rows)
 
     def _right(self, logits: np.ndarray) -> np.ndarray:
-        return logits.argmax(1) == self.held_out.labels[: len(logits)]
+        return self.session.target.right(logits, self.held_out.labels[: len(logits)])
 
     def _record(self, name: str, right: np.ndarray | None, seconds: float = 0.0, outcome: str = "") -> None:
         accuracy, examples = (None, 0) if right is None else (float(right.mean()), len(right))
-        self.publisher.trials.append(
+        self.trials.append(
             Trial(
                 name=name,
                 task=self.task.name,
@@ -177,20 +173,21 @@ class Search:
             )
         )
 
-    def _finish(self) -> None:
+    def _finish(self) -> Draft:
         logits = self.judges.cross_validated(self.tried) if len(self.splits) > 1 else self._blended()
         if len(self.kept) > 1:
             names = ", ".join(candidate.name for candidate in self.kept)
             self._record(f"Blend of {names}", self._right(logits), outcome="chosen")
-        members, everything = [], replace(self.task, train=self.pool, validation=NO_EXAMPLES)
+        members = []
         for candidate in self.kept:
             member, trained = self.first_folds[candidate.name]
+            trained = replace(trained, validation={0: self.held_out}, logits={0: candidate.logits})
             if self._will_refit(member):
-                trained = self._train(f"{candidate.name}, all rows", member, everything, None, inf)
-            members.append(replace(trained, name=candidate.name, logits={0: candidate.logits}))
-        card = self.publisher.task_card(0, members, self.held_out)
-        if any(self._will_refit(self.first_folds[candidate.name][0]) for candidate in self.kept):
-            card = card.model_copy(update={"train_examples": len(self.pool)})
-        if self.cross_validated:
-            card = self.publisher.scored(card, np.exp(log_softmax(logits)), self.held_out, "cross-validation")
-        self.session.finish(members, [card])
+                trained = self.session.refit(f"{candidate.name}, all rows", member, trained, self.pool)
+            members.append(trained)
+        draft = replace(self.session.blend(members), trials=self.trials)
+        return (
+            draft.scored(self.task.name, logits, self.held_out, "cross-validation")
+            if self.cross_validated
+            else draft
+        )

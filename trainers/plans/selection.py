@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainers.model.blend import fit_blend
-from trainers.model.metrics import cross_entropy
+from trainers.model.target import Target
 
 WORTHWHILE = 0.002  # share by which a candidate must lower the blend's log loss
 
@@ -24,18 +24,19 @@ class HeldOutRows:
     lengths: np.ndarray
     folds: np.ndarray
     offsets: np.ndarray  # for each class
+    target: Target
 
     def blended(self, candidates: list[Candidate], fit_on: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Logits for `rows`, blended with weights from the rows `fit_on`."""
         logits = {candidate.name: candidate.logits[fit_on] for candidate in candidates}
-        blend = fit_blend(logits, self.lengths[fit_on], self.labels[fit_on], self.offsets, False)
+        blend = fit_blend(logits, self.lengths[fit_on], self.labels[fit_on], self.offsets, self.target)
         return blend.logits({c.name: c.logits[rows] for c in candidates}, self.lengths[rows])
 
     def helps(self, candidate: Candidate, others: list[Candidate], rows: np.ndarray) -> bool:
         if not others:
             return True
         before, after = (
-            cross_entropy(self.blended(blend, rows, rows), self.labels[rows])
+            self.target.log_loss(self.blended(blend, rows, rows), self.labels[rows])
             for blend in (others, [*others, candidate])
         )
         # One more weight lowers the summed log loss by about a half through luck alone.

@@ -1,7 +1,7 @@
 """Training several tasks: apart, jointly, after a language model, and fine-tuned."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,19 +12,13 @@ from trainers.data.progress import Progress
 from trainers.data.public.benchmarks import SOURCES, load_benchmarks
 from trainers.data.public.sources import IMDB, Source
 from trainers.model.card import Trial
-from trainers.nets.options import (
-    LanguageModelOptions,
-    SingleOptions,
-    Sizes,
-)
-from trainers.training.lessons import Lesson, NextWordLesson
+from trainers.nets.options import LanguageModelOptions, SingleOptions, Sizes
+from trainers.training.drafts import Draft, Trained
 from trainers.training.options import Member
 from trainers.training.preparation import Prepared
-from trainers.training.publisher import Trained
 from trainers.training.recipe import Recipe
-
-if TYPE_CHECKING:
-    from trainers.training.session import Session
+from trainers.training.session import Session
+from trainers.training.tasks import EncodedTask, NextWordTask
 
 TaskName = Literal["sst1", "sst2", "subj", "imdb"]
 TASKS: dict[TaskName, str] = {"sst1": "SST-1", "sst2": "SST-2", "subj": "SUBJ", "imdb": "IMDB"}
@@ -79,7 +73,7 @@ class MultitaskRecipe(Recipe):
         now, before = (sum(_SHARE_OF_TIME[task] for task in recipe.tasks) for recipe in (self, original))
         return super().expected_seconds(original) * now / before * (1.5 if self.baseline else 1)
 
-    def plan(self, session: "Session") -> None:
+    def plan(self, session: Session) -> Draft:
         scheme = self.member.network.architecture
         variants: dict[str, list[Trained]] = {}  # by their rows in the results table
         if scheme == "single" or self.baseline:
@@ -93,20 +87,26 @@ class MultitaskRecipe(Recipe):
             if self.fine_tune_epochs:
                 variants[f"{title}, fine-tuned"], kept = self._fine_tune(session, prepared, joint)
 
-        publisher = session.publisher
-        publisher.publish(kept, publisher.task_cards(kept))
-        scored = {}
-        for title, members in variants.items():
-            for card in publisher.task_cards(members):
-                card = scored[card.name, *card.heads] = publisher.scored(card, *publisher.test(card, members))
+        session.publish(draft := session.blend(kept))
+        tested = {title: session.test(session.blend(members)) for title, members in variants.items()}
+        trials, scored = [], {}
+        for title, variant in tested.items():
+            for card in variant.tasks:
                 assert card.scores
+                scored[card.name, *card.heads] = card, variant.answers[card.name]
                 accuracy, examples = card.scores.accuracy, card.scores.examples
-                publisher.trials.append(
+                trials.append(
                     Trial(name=title, task=card.name, accuracy=accuracy, examples=examples, scored_on="test")
                 )
-        session.finish(kept, [scored[card.name, *card.heads] for card in publisher.task_cards(kept)])
+        chosen = [scored[card.name, *card.heads] for card in draft.tasks]
+        return Draft(
+            draft.members,
+            [card for card, _ in chosen],
+            {card.name: answers for card, answers in chosen},
+            trials,
+        )
 
-    def _train_apart(self, session: "Session", publish: bool) -> list[Trained]:
+    def _train_apart(self, session: Session, publish: bool) -> list[Trained]:
         options = SingleOptions(**self.member.network.model_dump(exclude={"architecture"}))
         member = self.member.model_copy(update={"network": options})
         trained: list[Trained] = []
@@ -118,33 +118,31 @@ class MultitaskRecipe(Recipe):
         return trained
 
     def _weighted(self, prepared: Prepared) -> Prepared:
-        lessons = [
+        tasks = [
             replace(
-                lesson,
-                weight=self.task_weights[lesson.task] if self.task_weights else 1.0,
-                largest_batch=1 << (len(lesson.train) // _FEWEST_STEPS).bit_length() >> 1 or 1,
+                task,
+                weight=self.task_weights[task.number] if self.task_weights else 1.0,
+                largest_batch=1 << (len(task.train) // _FEWEST_STEPS).bit_length() >> 1 or 1,
             )
-            for lesson in prepared.lessons
+            for task in prepared.tasks
         ]
-        return replace(prepared, lessons=lessons)
+        return replace(prepared, tasks=tasks)
 
-    def _pretrain(self, session: "Session", prepared: Prepared) -> Arrays:
+    def _pretrain(self, session: Session, prepared: Prepared) -> Arrays:
         """The embedding and shared layer of a language model on the tasks' training texts."""
-        counts = sum(
-            np.bincount(lesson.train.ids, minlength=prepared.sizes.inputs) for lesson in prepared.lessons
-        )
+        counts = sum(np.bincount(task.train.ids, minlength=prepared.sizes.inputs) for task in prepared.tasks)
         classes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _GUESSED_WORDS - 1)
-        lessons: list[Lesson] = [
-            NextWordLesson(lesson.task, 0, lesson.train, classes, lesson.validation, classes)
-            for lesson in prepared.lessons
+        tasks: list[EncodedTask] = [
+            NextWordTask(task.number, 0, task.split, task.train, classes, task.validation)
+            for task in prepared.tasks
         ]
         options = LanguageModelOptions(**prepared.options.model_dump())
         sizes = Sizes(prepared.sizes.inputs, (_GUESSED_WORDS,))
-        member = self._trained_with(
+        member = self.member.trained_with(
             epochs=self.language_model_epochs, keep="last", batch_size=64, word_dropout=0
         )
         model = session.train(
-            "language model", member, replace(prepared, options=options, sizes=sizes, lessons=lessons)
+            "language model", member, replace(prepared, options=options, sizes=sizes, tasks=tasks)
         )
         return {
             name: values
@@ -153,10 +151,10 @@ class MultitaskRecipe(Recipe):
         }
 
     def _fine_tune(
-        self, session: "Session", prepared: Prepared, joint: Trained
+        self, session: Session, prepared: Prepared, joint: Trained
     ) -> tuple[list[Trained], list[Trained]]:
         """A tuned copy for each task, and the members to keep: a copy only where it validates better."""
-        member = self._trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
+        member = self.member.trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
         options = prepared.options
         if not self.fine_tune_vectors:
             options = options.model_copy(update={"freeze_vectors": True})
@@ -166,12 +164,9 @@ class MultitaskRecipe(Recipe):
             copy = session.train(f"{task.name} fine-tuned", member, prepared.only(number))
             copies.append(copy)
             tuned, untuned = (
-                (m.logits[number].argmax(1) == task.validation.labels).sum() for m in (copy, joint)
+                session.target.right(m.logits[number], task.validation.labels).sum() for m in (copy, joint)
             )
             if tuned > untuned:
                 better.append(copy)
         rest = [task for task in joint.heads if not any(task in copy.heads for copy in better)]
         return copies, [joint.only(rest), *better]
-
-    def _trained_with(self, **changes: object) -> Member:
-        return self.member.model_copy(update={"training": self.member.training.model_copy(update=changes)})

@@ -15,9 +15,9 @@ from trainers.data.progress import Progress, part_of
 from trainers.data.public.archives import damaged
 from trainers.data.public.download import fetch
 from trainers.data.public.sources import TEACHER, TEACHER_WORDS
-from trainers.model.inference import logits_of
-from trainers.model.twin import twin_for
+from trainers.nets.inference import logits_of
 from trainers.nets.options import DistilBERTOptions, Sizes
+from trainers.nets.replica import replica_for
 
 CREDIT = "sentences model-labelled by DistilBERT SST-2 (Sanh et al. 2019)"
 _TEMPERATURE = 2  # the teacher is nearly always certain; softened, its logits still tell how clear a case is
@@ -44,8 +44,10 @@ def taught(sentences: list[str], progress: Progress) -> Examples:
         ids = [splitter.encode(sentence).ids for sentence in piece]
         encoded = Encoded(np.concatenate(ids), offsets_of(np.array(list(map(len, ids)))))
         report = part_of(progress, "Labelling sentences with DistilBERT", start, len(piece), len(sentences))
-        with twin_for(network, 100 * len(encoded.ids)) as twin:  # a token costs it 100 times a BiLSTM's time
-            return {"odds": np.diff(logits_of(network, encoded, 0, report, twin))[:, 0]}
+        with replica_for(
+            network, 100 * len(encoded.ids)
+        ) as replica:  # a token costs it 100 times a BiLSTM's time
+            return {"odds": np.diff(logits_of(network, encoded, 0, report, replica))[:, 0]}
 
     odds = np.concatenate(
         [

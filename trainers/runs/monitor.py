@@ -14,8 +14,7 @@ class Stopped(Exception):
 class Monitor:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.earlier_seconds = run.status().seconds  # before this start
-        self._started = time.monotonic() - self.earlier_seconds
+        self._started = time.monotonic() - run.status().seconds
         self._reported = 0.0
         self._activity, self._since, self._done_then = "", 0.0, 0.0
 

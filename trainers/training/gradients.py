@@ -1,24 +1,25 @@
 """A batch's loss and its gradients."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Tensor, ops
+from mindspore import Tensor
 
+from trainers.data.cache import Arrays
+from trainers.model.target import Target
 from trainers.nets.network import Network
-from trainers.training.lessons import Batch
-from trainers.training.options import Training
-
-_softmax_cross_entropy = ops.SoftmaxCrossEntropyWithLogits()
+from trainers.training.options import Objective
+from trainers.training.tasks import Batch
 
 
 class Gradients:
     """Of the loss on one head, with respect to the weights that a step on that head may move."""
 
-    def __init__(self, network: Network, head: int, training: Training) -> None:
-        self.network, self.head, self.training = network, head, training
+    def __init__(self, network: Network, head: int, target: Target, objective: Objective) -> None:
+        self.network, self.head, self.target, self.objective = network, head, target, objective
         self.weights = network.trainable(head)
         self._differentiated = ms.value_and_grad(self._loss, None, list(self.weights.values()))
 
@@ -28,7 +29,7 @@ class Gradients:
             self.network.set_train(True)
         # The batch is not an argument of `_loss`: MindSpore would format each argument as text.
         self._batch, self._share, self._seed = batch, share, seed
-        if self.training.adversarial and self.network.embeddings:
+        if self.objective.adversarial and self.network.embeddings:
             return self._with_adversary()
         return self._pass()
 
@@ -50,7 +51,7 @@ class Gradients:
             slope = slopes[number].reshape(-1, len(lengths), rows.shape[1])  # [T, B, D]
             norms = np.sqrt(np.einsum("tbd,tbd->b", slope, slope)) + 1e-12
             # A long text spreads the push over more words, so it gets a longer one.
-            sizes = self.training.adversarial * np.sqrt(lengths / 256) / norms
+            sizes = self.objective.adversarial * np.sqrt(lengths / 256) / norms
             return rows + Tensor.from_numpy((slope * sizes.astype(np.float32)[:, None]).reshape(rows.shape))
 
         loss, clean = self._hooked_pass(watch)
@@ -69,12 +70,21 @@ class Gradients:
         """Terms that sum to the loss."""
         inputs, labels, doubts = self._batch
         logits = self.network(*inputs, self.head)  # [B, C]
-        right = np.empty(logits.shape, np.float32)
-        right.T[:] = doubts / (right.shape[1] - 1)
-        right[np.arange(len(right)), labels] = 1 - doubts
-        if self.training.loss == "cross-entropy":
-            losses = _softmax_cross_entropy(logits, Tensor.from_numpy(right))[0]
-        else:  # each class against the rest, as a linear SVM is trained
-            losses = ops.square(ops.relu(logits * Tensor.from_numpy(1 - 2 * right) + 1.0))
-        share = self._share / len(right)
+        goals = self.target.goals(labels, logits.shape[1], doubts)
+        losses, share = (
+            self.target.training_loss(logits, goals, self.objective.loss),
+            self._share / len(goals),
+        )
         return losses if share == 1 else losses * share
+
+
+_kept = cache(Gradients)
+
+
+def in_replica(network: Network, shared: Arrays, task: tuple, *batch: Any) -> float:
+    """`Gradients(network, *task).of(*batch)`, with the gradients left in `shared`."""
+    gradients = _kept(network, *task)
+    loss, values = gradients.of(*batch)
+    for name, gradient in zip(gradients.weights, values, strict=True):
+        shared[name][...] = gradient.asnumpy()
+    return loss

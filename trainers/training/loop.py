@@ -1,20 +1,22 @@
 """The one training loop. It is a generator, so its caller decides when to report, save or stop."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from math import inf
 
 import numpy as np
 
 from trainers.data.cache import Arrays
 from trainers.errors import UserError
 from trainers.model.card import Point
-from trainers.model.metrics import cross_entropy
-from trainers.model.twin import Twin, twin_for
 from trainers.nets.network import Network
-from trainers.training.gradients import Gradients
-from trainers.training.lessons import Batch, Lesson
+from trainers.nets.replica import Replica, replica_for
+from trainers.processes import release_memory
+from trainers.training.gradients import Gradients, in_replica
 from trainers.training.optimizers import Optimizer, learning_rate
 from trainers.training.options import Training
+from trainers.training.tasks import Batch, EncodedTask
 
 LARGEST_WEIGHT = float(np.finfo(np.float16).max)  # models are stored in half precision
 
@@ -46,37 +48,40 @@ class Snapshot:
 
 class Loop:
     def __init__(
-        self, stage: str, network: Network, lessons: list[Lesson], training: Training, seed: list[int]
+        self, stage: str, network: Network, tasks: list[EncodedTask], training: Training, seed: list[int]
     ) -> None:
-        self.stage, self.network, self.lessons, self.training, self.seed = (
-            stage,
-            network,
-            lessons,
-            training,
-            seed,
-        )
+        self.stage, self.network, self.tasks = stage, network, tasks
+        self.training, self.seed = training, seed
         self.optimizer = Optimizer(training)
         self.position = Position()
-        self.twin: Twin | None = None
+        self.replica: Replica | None = None
         self.best: Snapshot | None = None
-        self.latest: Snapshot | None = None
-        self.gradients = [Gradients(network, lesson.head, training) for lesson in lessons]
+        self.latest: Snapshot | None = None  # if this step was validated
+        self.gradients = [Gradients(network, task.head, task.target, training) for task in tasks]
 
-    def run(self) -> Iterator[Point | None]:
+    def run(self, most_seconds: float = inf, replicate: bool = True) -> Iterator[Point | None]:
         """Train, yielding after each step: a point for the curves, or None."""
-        tokens = sum(len(lesson.train.ids) for lesson in self.lessons) * self.training.epochs
-        with twin_for(self.network, tokens) as self.twin:
-            yield from self._epochs()
-        self.twin = None
+        at, ticked = self.position, time.monotonic()
+        tokens = sum(len(task.train.ids) for task in self.tasks) * self.training.epochs
+        with replica_for(self.network, tokens if replicate and not at.finished else 0) as self.replica:
+            for point in self._epochs():
+                now = time.monotonic()
+                at.seconds, ticked = at.seconds + now - ticked, now
+                if at.seconds > most_seconds and not at.finished:
+                    at.finished = True
+                    point = point if self.latest else self.validate()
+                yield point
+                self.latest = None
+                if at.step % 50 == 0:
+                    release_memory()
+        self.replica = None
 
     def _epochs(self) -> Iterator[Point | None]:
         at, training = self.position, self.training
         while not at.finished:
             # Randomness is a function of the seed and the position, so a resumed run repeats it.
             rng = np.random.default_rng([*self.seed, 1, at.epoch])
-            batches = [
-                (n, rows) for n, lesson in enumerate(self.lessons) for rows in lesson.epoch(training, rng)
-            ]
+            batches = [(n, rows) for n, task in enumerate(self.tasks) for rows in task.epoch(training, rng)]
             steps_per_point = max(1, min(100, len(batches) * training.epochs // 100))
             for index in rng.permutation(len(batches))[at.batch :]:
                 loss = self._step(*batches[index])
@@ -94,27 +99,27 @@ class Loop:
                     return
 
     def _step(self, number: int, rows: np.ndarray) -> float:
-        at, lesson, training, twin = self.position, self.lessons[number], self.training, self.twin
+        at, task, training, replica = self.position, self.tasks[number], self.training, self.replica
 
         def part(half: int, chosen: np.ndarray) -> tuple[Batch, float, list[int]]:
             seed = [*self.seed, 2 + half, at.step]
-            batch = lesson.batch(chosen, training, np.random.default_rng(seed))
-            return batch, lesson.weight * len(chosen) / len(rows), [*seed, 1]
+            batch = task.batch(chosen, training, np.random.default_rng(seed))
+            return batch, task.weight * len(chosen) / len(rows), [*seed, 1]
 
         weights = self.gradients[number].weights
-        if twin and len(rows) > 1:
-            twin.ask("learn", lesson.head, training, *part(1, rows[1::2]))
+        if replica and len(rows) > 1:
+            replica.ask(in_replica, (task.head, task.target, training), *part(1, rows[1::2]))
             loss, gradients = self.gradients[number].of(*part(0, rows[::2]))
-            loss += twin.reply()
+            loss += replica.reply()
             for name, gradient in zip(weights, gradients, strict=True):
-                gradient.asnumpy()[...] += twin.gradients[name]
+                gradient.asnumpy()[...] += replica.gradients[name]
         else:
             loss, gradients = self.gradients[number].of(*part(0, rows))
         if not np.isfinite(loss):
             raise self._diverged()
         self.optimizer.step(weights, gradients, learning_rate(training, at.step, at.fraction))
-        if twin:
-            twin.catch_up()
+        if replica:
+            replica.catch_up()
         return loss
 
     def _end_epoch(self) -> None:
@@ -130,16 +135,13 @@ class Loop:
             -LARGEST_WEIGHT < values.min() <= values.max() < LARGEST_WEIGHT for values in weights.values()
         ):
             raise self._diverged()
-        results = {
-            lesson.task: lesson.validate(self.network, self.twin)
-            for lesson in self.lessons
-            if len(lesson.validation)
-        }
-        snapshot = Snapshot(weights, {task: logits for task, (logits, _) in results.items()})
+        held_out = [task for task in self.tasks if len(task.validation)]
+        results = [(task, *task.validate(self.network, self.replica)) for task in held_out]
+        snapshot = Snapshot(weights, {task.number: logits for task, logits, _ in results})
         if not results:
             return snapshot, None, None
-        loss = np.mean([cross_entropy(logits, labels) for logits, labels in results.values()])
-        accuracy = np.mean([np.mean(logits.argmax(1) == labels) for logits, labels in results.values()])
+        loss = np.mean([task.target.log_loss(logits, labels) for task, logits, labels in results])
+        accuracy = np.mean([task.target.right(logits, labels).mean() for task, logits, labels in results])
         return snapshot, float(loss), float(accuracy)
 
     def validate(self) -> Point:

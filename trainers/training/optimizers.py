@@ -8,50 +8,50 @@ import numpy as np
 from mindspore import Parameter, Tensor, ops
 
 from trainers.data.cache import Arrays
-from trainers.training.options import Training
+from trainers.training.options import Stepping
 
 _ADAM_MEMORY = 0.999
 _SLOTS = {"adam": 2, "momentum": 1, "adagrad": 1}
 _adam, _momentum, _adagrad = ops.Adam(), ops.ApplyMomentum(), ops.ApplyAdagrad()
 
 
-def learning_rate(training: Training, step: int, fraction_done: float) -> float:
-    if training.schedule == "linear":
-        return training.learning_rate * (1 - fraction_done)
-    if training.schedule == "staircase":
-        return training.learning_rate * training.decay_rate ** (step // training.decay_steps)
-    return training.learning_rate
+def learning_rate(stepping: Stepping, step: int, fraction_done: float) -> float:
+    if stepping.schedule == "linear":
+        return stepping.learning_rate * (1 - fraction_done)
+    if stepping.schedule == "staircase":
+        return stepping.learning_rate * stepping.decay_rate ** (step // stepping.decay_steps)
+    return stepping.learning_rate
 
 
 class Optimizer:
-    def __init__(self, training: Training) -> None:
-        self.training = training
+    def __init__(self, stepping: Stepping) -> None:
+        self.stepping = stepping
         self.slots: dict[str, list[Parameter]] = {}
         self.steps: dict[str, int] = {}
-        self.constants = [_scalar(value) for value in (training.momentum, _ADAM_MEMORY, training.epsilon)]
+        self.constants = [_scalar(value) for value in (stepping.momentum, _ADAM_MEMORY, stepping.epsilon)]
 
     def step(self, weights: dict[str, Parameter], gradients: list[Tensor], rate: float) -> None:
-        training = self.training
-        plain_rate, vector_rate = _scalar(rate), _scalar(rate * training.vector_rate)
+        stepping = self.stepping
+        plain_rate, vector_rate = _scalar(rate), _scalar(rate * stepping.vector_rate)
         momentum, memory, epsilon = self.constants
-        if training.l2:
+        if stepping.l2:
             gradients = [
-                gradient if weight.role == "bias" else gradient + weight * training.l2
+                gradient if weight.role == "bias" else gradient + weight * stepping.l2
                 for weight, gradient in zip(weights.values(), gradients, strict=True)
             ]
-        if training.clip_norm:
+        if stepping.clip_norm:
             flat = [gradient.asnumpy().ravel() for gradient in gradients]
             norm = sum(float(np.einsum("i,i", values, values)) for values in flat) ** 0.5
-            if norm > training.clip_norm:
-                gradients = [gradient * (training.clip_norm / norm) for gradient in gradients]
+            if norm > stepping.clip_norm:
+                gradients = [gradient * (stepping.clip_norm / norm) for gradient in gradients]
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True):
             slots = self.slots.get(name) or self._new_slots(name, weight)
             rate_tensor = vector_rate if weight.role == "embedding" else plain_rate
             count = self.steps[name] = self.steps.get(name, 0) + 1
-            if training.optimizer == "adam":
-                powers = _scalar(training.momentum**count), _scalar(_ADAM_MEMORY**count)
+            if stepping.optimizer == "adam":
+                powers = _scalar(stepping.momentum**count), _scalar(_ADAM_MEMORY**count)
                 _adam(weight, *slots, *powers, rate_tensor, momentum, memory, epsilon, gradient)
-            elif training.optimizer == "momentum":
+            elif stepping.optimizer == "momentum":
                 _momentum(weight, *slots, rate_tensor, gradient, momentum)
             else:
                 _adagrad(weight, *slots, rate_tensor, gradient)
@@ -64,15 +64,15 @@ class Optimizer:
 
     def restore(self, state: Arrays) -> None:
         self.steps = {key[6:]: int(count[0]) for key, count in state.items() if key.startswith("steps/")}
-        numbers = range(_SLOTS[self.training.optimizer])
+        numbers = range(_SLOTS[self.stepping.optimizer])
         self.slots = {name: [Parameter(Tensor(state[f"{n}/{name}"])) for n in numbers] for name in self.steps}
 
     def _new_slots(self, name: str, weight: Parameter) -> list[Parameter]:
         # Adagrad's kernel has no epsilon, so its sum of squares starts just above zero.
-        start = self.training.epsilon if self.training.optimizer == "adagrad" else 0
+        start = self.stepping.epsilon if self.stepping.optimizer == "adagrad" else 0
         self.slots[name] = [
             Parameter(Tensor(np.full(weight.shape, start, np.float32)))
-            for _ in range(_SLOTS[self.training.optimizer])
+            for _ in range(_SLOTS[self.stepping.optimizer])
         ]
         return self.slots[name]
 

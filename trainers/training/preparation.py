@@ -1,137 +1,82 @@
-"""From a data set to what one network trains on: its vocabulary, its starting vectors and its lessons."""
+"""From a data set to what one network trains on: its features, its starting weights and its encoded tasks."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from trainers.data.cache import Arrays, cached, digest, pack, unpack
+from trainers.data.cache import Arrays, cached, code_in, pack, unpack
 from trainers.data.dataset import Dataset, Examples, Task
-from trainers.data.features import learned_vectors, tokenizers
-from trainers.data.features.batches import Encoded
-from trainers.data.features.counted_weights import language_model_weights, naive_bayes_weights
-from trainers.data.features.ngrams import build_table
+from trainers.data.features import tokenizers
+from trainers.data.features.interface import Features, Texts
+from trainers.data.features.options import Corpus
 from trainers.data.features.tokenizers import TOKENIZERS, TokenizedTexts
-from trainers.data.features.vector_files import read_glove, read_vectors
-from trainers.data.features.vocabulary import FIRST_WORD, Vocabulary
 from trainers.data.progress import Progress
 from trainers.errors import UserError
-from trainers.model.folder import Encoder
-from trainers.nets.options import Architecture, EmbeddingOptions, NgramOptions, Sizes
-from trainers.nets.runtime import release_memory
-from trainers.training.lessons import Lesson
-from trainers.training.recipe import Recipe
+from trainers.nets.options import Options, Sizes
+from trainers.training.configuration import Configuration
+from trainers.training.tasks import EncodedTask
 
 
 @dataclass(frozen=True)
 class Prepared:
-    options: Architecture
-    encoder: Encoder
+    options: Options
+    features: Features
     sizes: Sizes
-    lessons: list[Lesson]
+    tasks: list[EncodedTask]
     vectors: Arrays | None = None  # `rows` of the embedding, and the `vectors` that they start from
     start: Arrays | None = None  # weights that do not start at random
+    remarks: tuple[str, ...] = ()  # on what else it learns from
 
-    def only(self, task: int) -> "Prepared":
-        return replace(self, lessons=[lesson for lesson in self.lessons if lesson.task == task])
+    def only(self, number: int) -> "Prepared":
+        return replace(self, tasks=[task for task in self.tasks if task.number == number])
 
 
 class Preparer:
-    def __init__(self, recipe: Recipe, dataset: Dataset, progress: Progress) -> None:
-        self.recipe, self.dataset, self.progress = recipe, dataset, progress
-        self._tokens: WeakKeyDictionary[Examples, TokenizedTexts] = WeakKeyDictionary()
+    def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress) -> None:
+        self.configuration, self.dataset, self.progress = configuration, dataset, progress
+        self._texts: WeakKeyDictionary[Examples, Texts] = WeakKeyDictionary()
 
-    def tokens(self, examples: Examples) -> TokenizedTexts:
-        if examples not in self._tokens:
-            self._tokens[examples] = self._tokenize(examples.texts).first(self.recipe.max_tokens)
-        return self._tokens[examples]
+    def texts(self, examples: Examples) -> Texts:
+        """The same object each time, so that they are tokenized once."""
+        return self._texts.setdefault(examples, self.read(examples.texts))
 
-    def prepare(self, options: Architecture, tasks: dict[int, Task]) -> Prepared:
-        """`tasks` go by their numbers in the data set, and get a head each."""
-        trains = [self.tokens(task.train) for task in tasks.values()]
-        classes = tuple(len(task.labels) for task in tasks.values())
-        if not any(len(train.tokens) for train in trains):
-            raise UserError("The training texts hold nothing that this recipe can read.")
-        encoder: Encoder
-        vectors = start = None
-        if isinstance(options, NgramOptions):
-            self.progress("Counting n-grams", 0, 0)
-            (task,) = tasks.values()
-            orders, rows = (options.word_order, options.character_order), options.max_weights // classes[0]
-            encoder, bags = build_table(
-                trains[0], task.train.labels, orders, options.weighting, options.min_count, rows
-            )
-            encoded: list[Encoded] = [bags]
-            labels = task.train.labels
-            if options.start == "naive-bayes":
-                start = {"bags.0.table": naive_bayes_weights(bags, labels, encoder.size, classes[0])}
-            elif options.start == "language-model":
-                start = {"bags.0.table": language_model_weights(trains[0], labels, encoder, classes[0])}
-        else:
-            learned = isinstance(options, EmbeddingOptions) and options.vectors == "learned"
-            extra = [self._tokenize(self.dataset.corpus())] if learned and self.dataset.corpus else []
-            encoder = Vocabulary.count(trains + extra, options.vocabulary_size, options.min_count)
-            encoded = [encoder.encode(train) for train in trains]
-            if isinstance(options, EmbeddingOptions) and options.vectors != "random":
-                vectors = self._vectors(options, encoder, [*extra, *trains])
-                size = vectors["vectors"].shape[1]  # a file has its own size
-                options = options.model_copy(update={"embedding_size": size})
-        lessons = [
-            Lesson(
-                number,
-                head,
-                train,
-                task.train.labels,
-                encoder.encode(self.tokens(task.validation)),
-                task.validation.labels,
-                task.train.doubts,
-            )
-            for head, ((number, task), train) in enumerate(zip(tasks.items(), encoded, strict=True))
-        ]
-        return Prepared(options, encoder, Sizes(encoder.size, classes), lessons, vectors, start)
+    def read(self, raw: list[str]) -> Texts:
+        kind = _PublicTexts if self.dataset.public and len(raw) >= 1000 else Texts
+        return kind(
+            raw, TOKENIZERS[self.configuration.tokenizer], self.configuration.max_tokens, self.progress
+        )
 
-    def _vectors(
-        self, options: EmbeddingOptions, vocabulary: Vocabulary, texts: list[TokenizedTexts]
-    ) -> Arrays:
-        """`texts` are the data set's corpus, if it has one, and then each task's training texts."""
-        if options.vectors == "glove":
-            found = read_glove(options.embedding_size, vocabulary.words, self.progress)
-        elif options.vectors == "file":
-            if not options.vectors_file:
-                raise UserError("vectors=file needs vectors_file, the path of a GloVe or word2vec text file.")
-            found = read_vectors(Path(options.vectors_file), vocabulary.words, self.progress)
-        else:
-            corpus = texts[0] if self.dataset.corpus else TokenizedTexts.joined(texts)
-            words, vectors = self._learn(corpus, options.embedding_size)
-            rows = np.array([vocabulary.ids.get(word, 0) for word in words], int)
-            return {"rows": rows[rows > 0], "vectors": vectors[rows > 0]}
-        return {"rows": found["rows"] + FIRST_WORD, "vectors": found["vectors"]}
-
-    def _learn(self, corpus: TokenizedTexts, size: int) -> tuple[list[str], np.ndarray]:
-        def learn() -> Arrays:
-            release_memory()  # this is the peak of a run's memory
-            words, vectors = learned_vectors.learn_vectors(corpus, size, self.progress)
-            return {"words": pack(words), "vectors": vectors}
-
-        made_from = [_source_of(learned_vectors), size, corpus.tokens, corpus.offsets, *corpus.words]
-        stored = cached("learned", made_from, learn) if self.dataset.public else learn()
-        return unpack(stored["words"]), stored["vectors"]
-
-    def _tokenize(self, texts: list[str]) -> TokenizedTexts:
-        tokenizer = TOKENIZERS[self.recipe.tokenizer]
+    def prepare(self, options: Options, splits: dict[int, Task]) -> Prepared:
+        """`splits` go by their tasks' numbers in the data set, and get a head each."""
         self.progress("Reading the texts", 0, 0)
-        if not self.dataset.public or len(texts) < 1000:
-            return tokenizer.tokenize(texts)
+        trains = [self.texts(split.train) for split in splits.values()]
+        if not any(len(train.tokens.tokens) for train in trains):
+            raise UserError("The training texts hold nothing that this recipe can read.")
+        labels = [split.train.labels for split in splits.values()]
+        classes, more = tuple(len(split.labels) for split in splits.values()), self.dataset.corpus
+        unlabelled = (lambda: self.read(more())) if more else None
+        fitted = options.fit_features(
+            Corpus(trains, labels, classes, unlabelled, self.dataset.public, self.progress)
+        )
+        tasks = []
+        for head, ((number, split), train) in enumerate(zip(splits.items(), fitted.trains, strict=True)):
+            validation = fitted.features.encode(self.texts(split.validation))
+            tasks.append(
+                EncodedTask(number, head, split, train, split.train.labels, validation, split.train.doubts)
+            )
+        options, sizes = options.model_copy(update=fitted.changes), Sizes(fitted.features.size, classes)
+        return Prepared(options, fitted.features, sizes, tasks, fitted.vectors, fitted.start)
 
+
+class _PublicTexts(Texts):
+    """Their tokens are kept in the shared cache."""
+
+    @cached_property
+    def whole(self) -> TokenizedTexts:
         def tokenize() -> Arrays:
-            made = tokenizer.tokenize(texts)
+            made = self.tokenizer.tokenize(self.raw)
             return {"words": pack(made.words), "tokens": made.tokens, "offsets": made.offsets}
 
-        stored = cached("tokens", [_source_of(tokenizers), self.recipe.tokenizer, *texts], tokenize)
+        kind = type(self.tokenizer).__name__, vars(self.tokenizer)
+        stored = cached("tokens", [code_in(tokenizers.__file__), kind, *self.raw], tokenize)
         return TokenizedTexts(unpack(stored["words"]), stored["tokens"], stored["offsets"])
-
-
-def _source_of(module: object) -> str:
-    """The code is part of what a cached result was made from."""
-    return digest([Path(str(getattr(module, "__file__", ""))).read_text(encoding="utf-8")])

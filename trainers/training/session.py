@@ -1,54 +1,54 @@
-"""A run at work. A recipe's plan calls `train` once for each stage, then `finish`.
+"""Training in memory. A recipe's plan calls `train` once for each stage, and `blend` on what it keeps.
 
-Each stage's state is saved under its name. Resuming runs the plan again: finished stages come back
-from disk at once, and the one that was cut short goes on from its last step.
+`runs.recording` adds a folder: progress, stopping, resuming and publishing.
 """
 
-import json
-import shutil
+import platform
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from trainers.data.cache import digest
-from trainers.data.dataset import Task
-from trainers.data.tables import write_table
+from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples, Task
+from trainers.data.progress import Progress, silent
 from trainers.errors import UserError
-from trainers.model.card import TaskCard
+from trainers.model.blend import Blend, fit_blend
+from trainers.model.card import Card, TaskCard
+from trainers.model.classifier import Classifier
+from trainers.model.target import ONE_LABEL
 from trainers.nets.options import TooLarge
-from trainers.nets.runtime import release_memory
-from trainers.runs.monitor import Monitor, Stopped
-from trainers.runs.run import Guess
-from trainers.storage import write_atomically
-from trainers.training.loop import Loop, Snapshot
+from trainers.phrasing import megabytes
+from trainers.processes import release_memory
+from trainers.training.configuration import Configuration
+from trainers.training.drafts import Draft, Trained
 from trainers.training.options import Member
 from trainers.training.preparation import Prepared, Preparer
-from trainers.training.publisher import Publisher, Trained
-from trainers.training.recipe import Recipe
 
-SAVE_EVERY = 20.0  # seconds of work that a crash may cost
-GUESSES = 8
+if TYPE_CHECKING:
+    from trainers.training.loop import Loop, Snapshot
+
+Drafter = Callable[["Snapshot"], Draft]
 
 
 class Session:
-    def __init__(self, recipe: Recipe, monitor: Monitor, model_bytes: float = inf) -> None:
-        self.recipe, self.monitor, self.run = recipe, monitor, monitor.run
-        self.dataset = recipe.load(monitor.progress)
-        if self.dataset.notices:
-            write_table(self.run.folder / "notices.csv", ["line", "row", "why"], self.dataset.notices)
-        self.preparer = Preparer(recipe, self.dataset, monitor.progress)
-        self.publisher = Publisher(self.preparer, monitor, model_bytes)
+    target = ONE_LABEL
+    most_bytes = inf  # of the model's weights, at two bytes each
 
-    def prepare(self, member: Member, tasks: dict[int, Task] | None = None) -> Prepared:
+    def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress = silent) -> None:
+        self.configuration, self.dataset, self.progress = configuration, dataset, progress
+        self.preparer = Preparer(configuration, dataset, progress)
+        self.started = time.monotonic()
+
+    def prepare(self, member: Member, splits: dict[int, Task] | None = None) -> Prepared:
         release_memory()
-        return self.preparer.prepare(member.network, tasks or dict(enumerate(self.dataset.tasks)))
+        return self.preparer.prepare(member.network, splits or dict(enumerate(self.dataset.tasks)))
 
     def train(
         self,
@@ -58,127 +58,145 @@ class Session:
         alongside: list[Trained] | None = None,
         most_seconds: float = inf,
     ) -> Trained:
-        """Train one network, for `most_seconds` at most.
-
-        With `alongside`, its best weights so far are published, blended with those members, as it goes.
-        """
-        seed = [self.recipe.seed, int(digest([name])[:8], 16)]
-        try:  # two bytes a weight, as they are stored
-            network = prepared.options.build(
-                prepared.sizes, np.random.default_rng(seed), self.publisher.most_bytes / 2
-            )
+        """Train one network. With `alongside`, its best weights so far are published, blended with those."""
+        seed = [self.configuration.seed, int(digest([name])[:8], 16)]
+        try:
+            network = prepared.options.build(prepared.sizes, np.random.default_rng(seed), self.most_bytes / 2)
         except TooLarge:
-            raise self.publisher.too_large() from None
+            raise self.too_large() from None
         if prepared.vectors:
             network.start_from_vectors(**prepared.vectors)
         if prepared.start:
             network.load(network.weights() | prepared.start)
-        loop = Loop(name, network, prepared.lessons, member.training, seed)
-        self._restore(loop)
-        heads = {lesson.task: lesson.head for lesson in prepared.lessons}
+        from trainers.training.loop import Loop  # needs MindSpore, which `build` has started
 
-        def as_member(snapshot: Snapshot) -> Trained:
-            shape = prepared.options, prepared.sizes, prepared.encoder
-            return Trained(name, *shape, snapshot.weights, heads, snapshot.logits, loop.position.seconds)
+        loop = Loop(name, network, prepared.tasks, member.training, seed)
+        heads = {task.number: task.head for task in prepared.tasks}
+        validation = {task.number: task.split.validation for task in prepared.tasks}
 
-        def publish(snapshot: Snapshot, folder: Path | None = None) -> None:
-            members = [*(alongside or []), as_member(snapshot)]
-            self.publisher.publish(members, self.publisher.task_cards(members), folder=folder)
+        def trained(snapshot: "Snapshot") -> Trained:
+            stored = name, prepared.options, prepared.sizes, prepared.features, snapshot.weights
+            return Trained(
+                *stored, heads, validation, snapshot.logits, loop.position.seconds, prepared.remarks
+            )
 
-        if not loop.position.finished:
-            self._drive(loop, None if alongside is None else publish, most_seconds)
+        def draft(snapshot: "Snapshot") -> Draft:
+            return self.blend([*(alongside or []), trained(snapshot)])
+
+        self.drive(loop, most_seconds, None if alongside is None else draft)
         assert loop.best
-        return as_member(loop.best)
+        return trained(loop.best)
+
+    def refit(self, stage: str, member: Member, trained: Trained, pool: Examples) -> Trained:
+        """Train again on all of `pool`. The earlier validation logits stay, for the blend."""
+        everything = replace(self.dataset.tasks[0], train=pool, validation=NO_EXAMPLES)
+        again = self.train(stage, member, self.prepare(member, {0: everything}))
+        return replace(
+            again,
+            name=trained.name,
+            validation=trained.validation,
+            logits=trained.logits,
+            refit_rows=len(pool),
+        )
+
+    def offsets(self, number: int) -> np.ndarray:
+        task = self.dataset.tasks[number]
+        log_prior = np.log(np.bincount(task.train.labels, minlength=len(task.labels)) + 1.0)
+        return self.configuration.balance * (log_prior.mean() - log_prior)
+
+    def blend(self, members: list[Trained]) -> Draft:
+        """Calibrated on the members' validation logits. Those rows chose the model, so they give no score."""
+        members = [member for member in members if member.heads]
+        numbers = sorted({number for member in members for number in member.heads})
+        return Draft(members, [self._blend(n, [m for m in members if n in m.heads]) for n in numbers])
+
+    def _blend(self, number: int, members: list[Trained]) -> TaskCard:
+        task, examples, offsets = (
+            self.dataset.tasks[number],
+            members[0].validation[number],
+            self.offsets(number),
+        )
+        heads = {member.name: member.heads[number] for member in members}
+        blend = Blend(weights=dict.fromkeys(heads, (1 / len(heads),) * 2), offsets=offsets.tolist())
+        if len(examples):
+            logits = {member.name: member.logits[number] for member in members}
+            lengths, by_length = (
+                self.preparer.texts(examples).tokens.lengths,
+                self.configuration.calibrate_by_length,
+            )
+            blend = fit_blend(logits, lengths, examples.labels, offsets, self.target, by_length)
+        rows = max(len(task.train), *(member.refit_rows for member in members))
+        return TaskCard(name=task.name, labels=task.labels, heads=heads, blend=blend, train_examples=rows)
+
+    def test(self, draft: Draft) -> Draft:
+        """Score on the test split, which nothing else reads."""
+        classifier = self.classifier(draft)
+        for task in self.dataset.tasks:
+            examples = task.unseen_test() if len(task.test) else task.train
+            logits = classifier.logits(self.preparer.texts(examples), task.name, self.progress)
+            draft = draft.scored(task.name, logits, examples, "test" if len(task.test) else "training")
+        return draft
+
+    def finish(self, draft: Draft) -> Draft:
+        if not draft.answers:
+            self.publish(draft)  # usable while a long test runs, and if it is stopped
+            draft = self.test(draft)
+        self.publish(draft, finished=True)
+        return draft
+
+    def classifier(self, draft: Draft, finished: bool = False) -> Classifier:
+        """With the weights as they are stored."""
+        halved = [
+            replace(
+                member, weights={name: values.astype(np.float16) for name, values in member.weights.items()}
+            )
+            for member in draft.members
+        ]
+        return Classifier(self.card(draft, finished), halved)
+
+    def card(self, draft: Draft, finished: bool) -> Card:
+        configuration, dataset = self.configuration, self.dataset
+        return Card(
+            recipe=configuration.name,
+            # A model travels, and must not tell where its maker keeps their files.
+            settings={
+                key: Path(setting.value).name if setting.is_path else setting.value
+                for key, setting in configuration.settings().items()
+            },
+            tokenizer=configuration.tokenizer,
+            max_tokens=configuration.max_tokens,
+            tasks=draft.tasks,
+            finished=finished,
+            seconds=round(time.monotonic() - self.started, 1),
+            data=dataset.credit,
+            data_digest=self.data_digest,
+            columns=dataset.columns,
+            remarks=[*dataset.remarks, *(remark for member in draft.members for remark in member.remarks)],
+            curves=[],
+            trials=draft.trials,
+            versions={"python": platform.python_version()}
+            | {name: version(name) for name in ("mindspore", "numpy")},
+        )
+
+    @cached_property
+    def data_digest(self) -> str:
+        return self.dataset.digest()
+
+    def too_large(self) -> UserError:
+        return UserError(
+            f"The model would be larger than {megabytes(self.most_bytes)}, which is the limit here. "
+            "Choose a smaller vocabulary or network."
+        )
+
+    # A recorded session does more in each of these.
+
+    def drive(self, loop: "Loop", most_seconds: float, draft: Drafter | None) -> None:
+        for _ in loop.run(most_seconds, replicate=False):
+            self.progress(f"Training {loop.stage}", loop.position.fraction, 1)
 
     def decide(self, question: str, decide: Callable[[], Any]) -> Any:
         """For a choice that hangs on the clock: a resumed run makes it as it was first made."""
-        path = self.run.folder / "resume" / "decisions.json"
-        decisions = json.loads(path.read_bytes()) if path.exists() else {}
-        if question not in decisions:
-            decisions[question] = decide()
-            write_atomically(path, json.dumps(decisions).encode())
-        return decisions[question]
+        return decide()
 
-    def finish(self, members: list[Trained], tasks: list[TaskCard] | None = None) -> None:
-        """Score on the test split, which nothing has read until now, and publish."""
-        publisher = self.publisher
-        tasks = tasks or publisher.task_cards(members)
-        if not any(task.answers_file for task in tasks):
-            publisher.publish(members, tasks)  # usable while a long test runs, and if it is stopped
-            tasks = [publisher.scored(task, *publisher.test(task, members)) for task in tasks]
-        publisher.publish(members, tasks, finished=True)
-
-    def _drive(self, loop: Loop, publish: Callable[..., None] | None, most_seconds: float) -> None:
-        release_memory()
-        at, published = loop.position, None
-        saved = ticked = time.monotonic()
-        for point in loop.run():
-            if at.seconds > most_seconds and not at.finished:
-                at.finished = True
-                point = point if point and loop.latest else loop.validate()
-            validated, loop.latest = loop.latest, None
-            if point:
-                self.run.record(point, self._guesses(loop, validated) if validated and publish else [])
-            if validated and publish and loop.training.keep_last:
-                publish(validated, self.run.folder / "checkpoints" / f"step-{at.step:07}")
-                for old in sorted((self.run.folder / "checkpoints").iterdir())[: -loop.training.keep_last]:
-                    shutil.rmtree(old)
-            now = time.monotonic()
-            at.seconds, ticked = at.seconds + now - ticked, now
-            self.monitor.show(f"Training {loop.stage}", at.fraction, 1)
-            if at.step % 50 == 0:
-                release_memory()
-            stopping = self.monitor.should_stop
-            first_model = loop.best is not None and not self.run.has_model and publish is not None
-            if stopping or at.finished or first_model or now - saved > SAVE_EVERY:
-                self._save(loop)
-                saved = time.monotonic()
-                if publish and loop.best is not published:
-                    publish(published := loop.best)
-            if stopping:
-                if publish and not self.run.has_model:  # stopped before the first validation
-                    publish(loop.snapshot()[0])
-                raise Stopped
-
-    def _guesses(self, loop: Loop, snapshot: Snapshot) -> list[Guess]:
-        rng = np.random.default_rng(loop.position.step)
-        lesson = loop.lessons[rng.integers(len(loop.lessons))]
-        task = self.dataset.tasks[lesson.task]
-        if lesson.task in snapshot.logits:
-            examples, logits = self.publisher.validation[lesson.task], snapshot.logits[lesson.task]
-        else:  # nothing is held out
-            examples, (logits, _) = (
-                task.train,
-                replace(lesson, validation=lesson.train).validate(loop.network),
-            )
-        return [
-            Guess(
-                text=examples.texts[row][:200],
-                predicted=task.labels[logits[row].argmax()],
-                actual=task.labels[examples.labels[row]],
-            )
-            for row in np.sort(rng.permutation(len(examples))[:GUESSES])
-        ]
-
-    def _state_file(self, loop: Loop) -> Path:
-        return self.run.folder / "resume" / f"{digest([loop.stage])[:12]}.safetensors"
-
-    def _save(self, loop: Loop) -> None:
-        arrays, position = loop.state()
-        details = {"position": json.dumps(position), "data": self.publisher.data_digest}
-        write_atomically(self._state_file(loop), save(arrays, details))
-
-    def _restore(self, loop: Loop) -> None:
-        if not self._state_file(loop).exists():
-            return
-        try:
-            with safe_open(self._state_file(loop), "numpy") as file:
-                details = file.metadata()
-                if details["data"] != self.publisher.data_digest:
-                    raise UserError("The data has changed since this run began, so it cannot be resumed.")
-                names = file.keys()
-                loop.restore({name: file.get_tensor(name) for name in names}, json.loads(details["position"]))
-        except (SafetensorError, KeyError, ValueError) as error:
-            raise UserError(
-                "This run's saved state is damaged, so it cannot be resumed. Start a new one."
-            ) from error
+    def publish(self, draft: Draft, finished: bool = False) -> None:
+        """Make `draft` the model that others see."""

@@ -8,6 +8,7 @@ import numpy as np
 from trainers.data.features.ragged import offsets_of, runs
 
 BAG_WIDTH = 32
+UNKNOWN = 1  # the id of a word that a vocabulary lacks; 0 is padding
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,23 @@ class Encoded:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def cropped_lengths(self, crop: int) -> np.ndarray:
-        return np.minimum(self.lengths, crop) if crop else self.lengths
+    def shuffled(
+        self, max_rows: int, max_tokens: int, crop: int, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        """The rows of each of an epoch's batches."""
+        return length_buckets(
+            np.minimum(self.lengths, crop) if crop else self.lengths, max_rows, max_tokens, rng
+        )
+
+    def hide(self, inputs: tuple[np.ndarray, ...], hidden: np.ndarray, rate: float) -> None:
+        """Word dropout on a padded batch."""
+        inputs[0][hidden] = UNKNOWN
+
+    def rectangle(self, values: np.ndarray) -> np.ndarray:
+        """One value for each id, as a row for each text that is padded with 0."""
+        rows = np.zeros((len(self), max(self.lengths.max(), 1)), values.dtype)
+        rows[np.arange(rows.shape[1]) < self.lengths[:, None]] = values
+        return rows
 
     def padded(self, rows: np.ndarray, crop: int = 0) -> tuple[np.ndarray, ...]:
         """Ids [rows, width] padded on the right with 0, and their lengths [rows].
@@ -51,6 +67,15 @@ class Bags(Encoded):
     """Texts as sets of weighted ids."""
 
     weights: np.ndarray  # one for each id
+
+    def shuffled(
+        self, max_rows: int, max_tokens: int, crop: int, rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        """Bags need no padding, and converge best on truly random batches."""
+        return np.array_split(rng.permutation(len(self)), -(-len(self) // max_rows))
+
+    def hide(self, inputs: tuple[np.ndarray, ...], hidden: np.ndarray, rate: float) -> None:
+        inputs[1][:] *= ~hidden / np.float32(1 - rate)
 
     def padded(self, rows: np.ndarray, crop: int = 0) -> tuple[np.ndarray, ...]:
         """Ids and weights folded into short lines [lines, BAG_WIDTH], and each text's first line [rows + 1].

@@ -7,10 +7,12 @@ seconds, and gives the same vectors on every run.
 import numpy as np
 from scipy.sparse import csr_array
 
+from trainers.data.cache import Arrays, cached, code_in, pack, unpack
 from trainers.data.features.ragged import pieces
 from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.data.features.vocabulary import FIRST_WORD, Vocabulary
 from trainers.data.progress import Progress
+from trainers.processes import release_memory
 
 MAX_WORDS = 40_000
 WINDOW = 5
@@ -20,8 +22,22 @@ POWER_ITERATIONS = 3
 SPREAD = 0.3  # root mean square of a vector's entries
 
 
-def learn_vectors(corpus: TokenizedTexts, size: int, progress: Progress) -> tuple[list[str], np.ndarray]:
-    """The corpus's common words and their vectors [words, size]."""
+def learn_vectors(
+    corpus: TokenizedTexts, size: int, progress: Progress, public: bool = False
+) -> tuple[list[str], np.ndarray]:
+    """The corpus's common words and their vectors [words, size]. Those of a `public` one are cached."""
+
+    def learn() -> Arrays:
+        release_memory()  # this is the peak of a run's memory
+        words, vectors = _factorize(corpus, size, progress)
+        return {"words": pack(words), "vectors": vectors}
+
+    made_from = [code_in(__file__), size, corpus.tokens, corpus.offsets, *corpus.words]
+    stored = cached("learned", made_from, learn) if public else learn()
+    return unpack(stored["words"]), stored["vectors"]
+
+
+def _factorize(corpus: TokenizedTexts, size: int, progress: Progress) -> tuple[list[str], np.ndarray]:
     rng = np.random.default_rng(0)
     stages = iter(range(WINDOW + POWER_ITERATIONS + 2))
 

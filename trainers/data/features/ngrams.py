@@ -1,15 +1,16 @@
 """Texts as weighted bags of hashed word and character n-grams."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from trainers.data.features.batches import Bags
+from trainers.data.features.interface import Arrays, Features, Texts
 from trainers.data.features.ragged import offsets_of, pieces
 from trainers.data.features.tokenizers import TokenizedTexts
 from trainers.data.features.vocabulary import are_digests, digest_of
@@ -85,8 +86,11 @@ class Hashing:
 
 
 @dataclass(frozen=True)
-class NgramTable:
+class NgramTable(Features):
     """The n-grams kept from the training texts, and how much each counts. Row 0 is padding."""
+
+    kind = "ngrams"
+    cost = 1
 
     words: list[str]  # that it knows; or the digests of those, and of their pieces
     hashing: Hashing
@@ -95,7 +99,7 @@ class NgramTable:
     weighting: Weighting
 
     @classmethod
-    def from_arrays(cls, words: list[str], arrays: dict[str, np.ndarray]) -> "NgramTable":
+    def from_arrays(cls, words: list[str], arrays: Arrays) -> "NgramTable":
         *hashing, weighting = arrays["hashing"].tolist()
         table = cls(
             words, Hashing(*hashing), arrays["kept"], arrays["scales"], get_args(Weighting)[weighting]
@@ -104,7 +108,7 @@ class NgramTable:
             raise ValueError("no table is hashed like this")
         return table
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self) -> Arrays:
         hashing = [self.hashing.word_order, self.hashing.character_order, self.hashing.bits]
         hashing.append(get_args(Weighting).index(self.weighting))
         return {"hashing": np.array(hashing, np.int32), "kept": self.kept, "scales": self.scales}
@@ -117,12 +121,20 @@ class NgramTable:
         signs = self._signs_of(word)
         return not self._known.isdisjoint(map(digest_of, signs) if self._is_concealed else signs)
 
-    def shareable(self, conceal: bool, weights: dict[str, np.ndarray]) -> tuple["NgramTable", dict]:
+    def shareable(self, conceal: bool, weights: Arrays) -> tuple["NgramTable", Arrays]:
         words = map(digest_of, self._known) if conceal and not self._is_concealed else self.words
         return replace(self, words=sorted(words)), weights
 
-    def encode(self, texts: TokenizedTexts) -> Bags:
-        return self.weigh(self.hashing.counts(texts))
+    def encode(self, texts: Texts) -> Bags:
+        return self.weigh(self.hashing.counts(texts.tokens))
+
+    def graph_inputs(self, texts: Texts) -> Arrays:
+        bags = self.encode(texts)
+        return {"ids": bags.rectangle(bags.ids), "weights": bags.rectangle(bags.weights)}
+
+    def graph_arguments(self, declare: Callable[..., Any], lengths: Any) -> tuple:
+        axes = "batch", "ngrams_{member}"
+        return declare("ids", np.int32, *axes), declare("weights", np.float32, *axes), None
 
     def weigh(self, chunks: Iterator[csr_array]) -> Bags:
         """Unless counts stay plain: scale them, then give a text's words, and its letters, unit length."""

@@ -42,6 +42,8 @@ class TokenizedTexts:
 
     @classmethod
     def joined(cls, parts: Sequence["TokenizedTexts"]) -> "TokenizedTexts":
+        if len(parts) == 1:
+            return parts[0]
         words = cls.of(part.words for part in parts)
         tokens = [
             words.tokens[start + part.tokens] for start, part in zip(words.offsets, parts, strict=False)
@@ -95,6 +97,7 @@ class TokenizedTexts:
 class Tokenizer:
     unit: str  # what a token is called in messages
     ask: str  # what to say when a text has nothing to read
+    gap = ""  # stands in for a token that is left out
 
     def tokens(self, text: str) -> list[Token]:
         raise NotImplementedError
@@ -112,6 +115,7 @@ class WordTokenizer(Tokenizer):
 
     unit = "words"
     ask = "Type some words."
+    gap = " "
 
     _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
     _CHUNK = re.compile(r"\S+")

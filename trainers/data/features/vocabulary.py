@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from trainers.data.features.batches import Encoded
+from trainers.data.features.batches import UNKNOWN, Encoded
+from trainers.data.features.interface import Arrays, Features, Texts
 from trainers.data.features.tokenizers import TokenizedTexts
 
-UNKNOWN, FIRST_WORD = 1, 2  # 0 is padding
+FIRST_WORD = UNKNOWN + 1
 _DIGEST_LENGTH = 17
 _BY_WORD = (".table", ".letter_weight")  # the stored weights that have a row for each word
 
@@ -26,7 +27,8 @@ def are_digests(words: list[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(Features):
+    kind = "words"
     words: list[str]  # or their digests
 
     @classmethod
@@ -56,7 +58,7 @@ class Vocabulary:
     def knows(self, word: str) -> bool:
         return self.id_of(word) != UNKNOWN
 
-    def shareable(self, conceal: bool, weights: dict[str, np.ndarray]) -> tuple["Vocabulary", dict]:
+    def shareable(self, conceal: bool, weights: Arrays) -> tuple["Vocabulary", Arrays]:
         """Sorted, since the order of first appearance spells out sentences, and `weights` sorted to match."""
         words = list(map(digest_of, self.words)) if conceal and not self._is_concealed else self.words
         order = sorted(range(len(words)), key=words.__getitem__)
@@ -64,10 +66,6 @@ class Vocabulary:
         by_word = {name: values[rows] for name, values in weights.items() if name.endswith(_BY_WORD)}
         return Vocabulary([words[place] for place in order]), weights | by_word
 
-    def encode(self, texts: TokenizedTexts) -> Encoded:
-        ids = np.array(list(map(self.id_of, texts.words)), np.int32)
-        return Encoded(ids[texts.tokens], texts.offsets)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """What there is to store besides the words."""
-        return {}
+    def encode(self, texts: Texts) -> Encoded:
+        ids = np.array(list(map(self.id_of, texts.tokens.words)), np.int32)
+        return Encoded(ids[texts.tokens.tokens], texts.tokens.offsets)

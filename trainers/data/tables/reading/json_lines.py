@@ -28,8 +28,8 @@ def read_json_lines(source: Source, limits: Limits) -> Table:
         for key in record:
             if key not in positions:
                 # "Label" on one line and "label" on another are one column, unless a line has both.
-                twin = spellings.setdefault(key.strip().casefold(), key)
-                positions[key] = len(set(positions.values())) if twin in record else positions[twin]
+                replica = spellings.setdefault(key.strip().casefold(), key)
+                positions[key] = len(set(positions.values())) if replica in record else positions[replica]
                 check_width(source.name, len(positions))
     names = {position: _as_cell(key) for key, position in reversed(positions.items())}
 

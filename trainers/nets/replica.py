@@ -1,4 +1,4 @@
-"""A copy of a network in a second process, which takes half of the work to a second core.
+"""A copy of a network in a second process, for data-parallel work on a second core.
 
 MindSpore's own threads gain a third from that core; two processes gain all of it. Weights and gradients
 pass through shared memory, and batches through a pipe.
@@ -6,9 +6,8 @@ pass through shared memory, and batches through a pipe.
 
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,25 +15,23 @@ import numpy as np
 from trainers.data.cache import Arrays
 from trainers.errors import UserError
 from trainers.nets import runtime
-from trainers.nets.options import Options, Sizes
-from trainers.processes import Channel
+from trainers.processes import Channel, release_memory, usable_cores
 
 if TYPE_CHECKING:
     from trainers.nets.network import Network
-    from trainers.training.options import Training
 
 POSSIBLE = hasattr(os, "memfd_create")  # on Linux
 WORTHWHILE = 1_000_000  # tokens; fewer are done before a second process has paid for its start
 Shapes = dict[str, tuple[int, ...]]
 
 
-class Twin:
+class Replica:
     def __init__(self, network: "Network") -> None:
         self.network = network
         self._shapes = {name: weight.shape for name, weight in network.parameters_and_names()}
-        self._memory = os.memfd_create("twin")
+        self._memory = os.memfd_create("replica")
         self._weights, self.gradients = _shared_arrays(self._memory, self._shapes)
-        self._channel, self._process = Channel.to_child("trainers.model.twin", pass_fds=[self._memory])
+        self._channel, self._process = Channel.to_child(__name__, self._memory)
         self._channel.send((self._memory, self._shapes, network.options, network.sizes))
         self._behind = True
 
@@ -45,8 +42,8 @@ class Twin:
             self._weights[name][...] = weight.asnumpy()
         self._behind = True
 
-    def ask(self, request: str, *arguments: Any) -> None:
-        """Set a method of `_Copy` going. `reply` waits for it."""
+    def ask(self, request: Callable[..., Any], *arguments: Any) -> None:
+        """Set `request(network, shared gradients, *arguments)` going there. `reply` waits for it."""
         self._channel.send((self._behind, request, arguments))
         self._behind = False
 
@@ -62,17 +59,17 @@ class Twin:
 
 
 @contextmanager
-def twin_for(network: "Network", tokens: int) -> Iterator[Twin | None]:
-    """A twin, if there is a core for it and `tokens` make it worth starting."""
-    wanted = network.shares_work and tokens >= WORTHWHILE and POSSIBLE and runtime.usable_cores() > 1
-    twin = Twin(network) if wanted else None
+def replica_for(network: "Network", tokens: int) -> Iterator[Replica | None]:
+    """A replica, if there is a core for it and `tokens` make it worth starting."""
+    wanted = network.shares_work and tokens >= WORTHWHILE and POSSIBLE and usable_cores() > 1
+    replica = Replica(network) if wanted else None
     try:
-        if twin:
-            twin.catch_up()
-        yield twin
+        if replica:
+            replica.catch_up()
+        yield replica
     finally:
-        if twin:
-            twin.close()
+        if replica:
+            replica.close()
 
 
 def _shared_arrays(memory: int, shapes: Shapes) -> list[Arrays]:
@@ -85,41 +82,18 @@ def _shared_arrays(memory: int, shapes: Shapes) -> list[Arrays]:
     ]
 
 
-class _Copy:
-    """The second process's side."""
-
-    def __init__(self, memory: int, shapes: Shapes, options: Options, sizes: Sizes) -> None:
-        self.weights, self.shared_gradients = _shared_arrays(memory, shapes)
-        self.network = options.build(sizes, np.random.default_rng(0))
-        from trainers.training.gradients import Gradients  # needs MindSpore, which `build` has started
-
-        self.gradients_for = cache(lambda head, training: Gradients(self.network, head, training))
-
-    def ready(self) -> None:
-        pass
-
-    def answer(self, inputs: tuple[np.ndarray, ...], task: int) -> np.ndarray:
-        return self.network.answer(inputs, task)
-
-    def learn(self, head: int, training: "Training", *batch: Any) -> float:
-        gradients = self.gradients_for(head, training)
-        loss, values = gradients.of(*batch)
-        for name, gradient in zip(gradients.weights, values, strict=True):
-            self.shared_gradients[name][...] = gradient.asnumpy()
-        return loss
-
-
 @runtime.on_network_thread
 def _serve() -> None:
     channel = Channel.to_parent()
-    for description in channel:
-        copy = _Copy(*description)
+    for memory, shapes, options, sizes in channel:
+        weights, gradients = _shared_arrays(memory, shapes)
+        network = options.build(sizes, np.random.default_rng(0))
         for served, (behind, request, arguments) in enumerate(channel, 1):
             if behind:
-                copy.network.load(copy.weights)
-            channel.send(getattr(copy, request)(*arguments))
+                network.load(weights)
+            channel.send(request(network, gradients, *arguments))
             if served % 50 == 0:
-                runtime.release_memory()
+                release_memory()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 
 from trainers.data.features.batches import Encoded, length_buckets
 from trainers.data.progress import Progress, silent
-from trainers.model.twin import Twin
+from trainers.nets.replica import Replica
 from trainers.nets.runtime import on_network_thread
 
 if TYPE_CHECKING:
@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 
 
 def logits_of(
-    network: "Network", encoded: Encoded, task: int, progress: Progress = silent, twin: Twin | None = None
+    network: "Network",
+    encoded: Encoded,
+    task: int,
+    progress: Progress = silent,
+    replica: Replica | None = None,
 ) -> np.ndarray:
-    """[texts, classes], in the order of the texts. A twin takes the next batch whenever it is free."""
+    """[texts, classes], in the order of the texts. A replica takes the next batch whenever it is free."""
     batches = length_buckets(encoded.lengths, 256, network.batch_tokens)
     waiting = iter(range(len(batches)))
     results: dict[int, np.ndarray] = {}
@@ -31,20 +35,20 @@ def logits_of(
             progress("Scoring", number, len(batches))
             results[number] = _answer(network, inputs(number), task)
 
-    def work_there(twin: Twin) -> None:
-        twin.ask("ready")
-        twin.reply()
+    def work_there(replica: Replica) -> None:
+        replica.ask(_ready)
+        replica.reply()
         for number in waiting:
-            twin.ask("answer", inputs(number), task)
-            results[number] = twin.reply()
+            replica.ask(_answer_there, inputs(number), task)
+            results[number] = replica.reply()
 
-    if twin:
+    if replica:
         with ThreadPoolExecutor(1) as courier:
-            helped = courier.submit(work_there, twin)
+            helped = courier.submit(work_there, replica)
             try:
                 work_here()
             finally:
-                list(waiting)  # if we were stopped, so is the twin
+                list(waiting)  # if we were stopped, so is the replica
             helped.result()
     else:
         work_here()
@@ -54,4 +58,14 @@ def logits_of(
 
 @on_network_thread
 def _answer(network: "Network", inputs: tuple[np.ndarray, ...], task: int) -> np.ndarray:
+    return network.answer(inputs, task)
+
+
+def _ready(*unused: object) -> None:
+    """A replica answers this once it has started."""
+
+
+def _answer_there(
+    network: "Network", gradients: object, inputs: tuple[np.ndarray, ...], task: int
+) -> np.ndarray:
     return network.answer(inputs, task)

@@ -5,15 +5,15 @@ import pytest
 from trainers.data.features.batches import Encoded
 from trainers.data.features.ragged import offsets_of
 from trainers.errors import UserError
-from trainers.model import twin as twins
-from trainers.model.inference import logits_of
+from trainers.model import replica as replicas
 from trainers.nets import runtime
+from trainers.nets.inference import logits_of
 from trainers.nets.options import BiLSTMOptions, Sizes
-from trainers.training.lessons import Lesson
 from trainers.training.loop import Loop
 from trainers.training.options import Training
+from trainers.training.tasks import EncodedTask
 
-pytestmark = pytest.mark.skipif(not twins.POSSIBLE, reason="twins need Linux")
+pytestmark = pytest.mark.skipif(not replicas.POSSIBLE, reason="replicas need Linux")
 _rng = np.random.default_rng(0)
 LENGTHS = _rng.integers(1, 40, 45)
 TEXTS = Encoded(_rng.integers(2, 50, LENGTHS.sum()).astype(np.int32), offsets_of(LENGTHS))
@@ -23,31 +23,31 @@ LABELS = _rng.integers(3, size=45)
 def trained():
     network = BiLSTMOptions(embedding_size=8, hidden_size=8).build(Sizes(50, (3,)), np.random.default_rng(0))
     training = Training(epochs=3, batch_size=11, optimizer="momentum", learning_rate=0.3, adversarial=0.5)
-    loop = Loop("test", network, [Lesson(0, 0, TEXTS, LABELS, TEXTS, LABELS)], training, [0])
-    return network, [(point.loss, bool(loop.twin)) for point in loop.run() if point]
+    loop = Loop("test", network, [EncodedTask(0, 0, TEXTS, LABELS, TEXTS, LABELS)], training, [0])
+    return network, [(point.loss, bool(loop.replica)) for point in loop.run() if point]
 
 
 @runtime.on_network_thread
 def test_two_processes_learn_and_answer_as_one_does(monkeypatch):
     alone, curve = trained()
-    monkeypatch.setattr(twins, "WORTHWHILE", 0)
+    monkeypatch.setattr(replicas, "WORTHWHILE", 0)
     monkeypatch.setattr(runtime, "usable_cores", lambda: 2)
     before = set(psutil.Process().children())
     helped, helped_curve = trained()
-    assert all(twin for _, twin in helped_curve) and not any(twin for _, twin in curve)
+    assert all(replica for _, replica in helped_curve) and not any(replica for _, replica in curve)
     assert [loss for loss, _ in helped_curve] == pytest.approx([loss for loss, _ in curve], abs=1e-4)
     for name, values in alone.weights().items():
         np.testing.assert_allclose(helped.weights()[name], values, atol=1e-4)
     assert set(psutil.Process().children()) <= before
 
-    with twins.twin_for(alone, 0) as twin:
-        twin.ask("answer", TEXTS.padded(np.arange(45)), 0)
-        np.testing.assert_allclose(twin.reply(), logits_of(alone, TEXTS, 0), atol=1e-5)
+    with replicas.replica_for(alone, 0) as replica:
+        replica.ask("answer", TEXTS.padded(np.arange(45)), 0)
+        np.testing.assert_allclose(replica.reply(), logits_of(alone, TEXTS, 0), atol=1e-5)
         monkeypatch.setattr(alone, "batch_tokens", 40)
         np.testing.assert_allclose(
-            logits_of(alone, TEXTS, 0, twin=twin), logits_of(alone, TEXTS, 0), atol=1e-5
+            logits_of(alone, TEXTS, 0, replica=replica), logits_of(alone, TEXTS, 0), atol=1e-5
         )
         (process,) = set(psutil.Process().children()) - before
         process.kill()
         with pytest.raises(UserError, match="was killed"):
-            logits_of(alone, TEXTS, 0, twin=twin)
+            logits_of(alone, TEXTS, 0, replica=replica)
