@@ -10,11 +10,12 @@ import numpy as np
 
 import trainers
 from benchmarks import workloads
+from tests.made_up import encoded_task
 from trainers.catalog import find_recipe
 from trainers.data.dataset import Examples
 from trainers.data.progress import silent
 from trainers.model.folder import read_card
-from trainers.model.metrics import Scores, score
+from trainers.model.metrics import Scores
 from trainers.nets import runtime
 from trainers.nets.options import BiLSTMOptions, Sizes, TextCNNOptions
 from trainers.runs.monitor import Monitor
@@ -27,19 +28,16 @@ from trainers.training.tasks import EncodedTask
 def train(name: str, settings: dict) -> tuple[float, float]:
     """Seconds from texts to a stored model, with no tokens from the cache, and its test accuracy."""
     runtime.start()
-    from trainers.training.session import Session
-
-    class Timed(Session):
-        def finish(self, *arguments: list) -> None:
-            self.ended = time.perf_counter()
-            super().finish(*arguments)
+    from trainers.runs.recording import RecordedSession
 
     recipe = find_recipe(name).change(settings)
     dataset = replace(recipe.load(silent), public=False)
     with tempfile.TemporaryDirectory() as scratch, patch.object(type(recipe), "load", return_value=dataset):
         start, run = time.perf_counter(), Run.create(recipe, Path(scratch))
-        recipe.plan(session := Timed(recipe, Monitor(run)))
-        return session.ended - start, read_card(run.folder).tasks[0].scores.accuracy
+        draft = recipe.plan(session := RecordedSession(recipe, Monitor(run)))
+        seconds = time.perf_counter() - start
+        session.finish(draft)
+        return seconds, read_card(run.folder).tasks[0].scores.accuracy
 
 
 @runtime.on_network_thread
@@ -56,7 +54,9 @@ def network_seconds(kind: str) -> float:
         training, batches = Training(epochs=10), list(np.arange(len(texts)).reshape(-1, 32))
     network = options.build(Sizes(workloads.WORDS, (2,)), np.random.default_rng(0))
     nothing = replace(texts, offsets=texts.offsets[:1])
-    loop = Loop("timed", network, [EncodedTask(0, 0, texts, labels, nothing, labels[:0])], training, [0])
+    loop = Loop(
+        "timed", network, [replace(encoded_task(0, texts, labels), validation=nothing)], training, [0]
+    )
     times = [time.perf_counter()]
     with patch.object(EncodedTask, "epoch", return_value=batches):
         times += [time.perf_counter() for _ in zip(batches, loop.run(), strict=False)]
@@ -69,6 +69,6 @@ def label(model: str, examples: Examples) -> tuple[float, Scores]:
     """Texts a second, and the scores."""
     classifier, start = trainers.load(model), time.perf_counter()
     probabilities = classifier.answer(examples.texts).probabilities
-    return len(examples) / (time.perf_counter() - start), score(
+    return len(examples) / (time.perf_counter() - start), classifier.task().target.score(
         probabilities, examples.labels, classifier.labels
     )

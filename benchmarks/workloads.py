@@ -4,6 +4,7 @@ import numpy as np
 
 from trainers.data.dataset import Examples
 from trainers.data.features.batches import Encoded, length_buckets
+from trainers.data.features.interface import Texts
 from trainers.data.features.tokenizers import TOKENIZERS
 from trainers.data.features.vocabulary import Vocabulary
 from trainers.data.progress import silent
@@ -23,8 +24,8 @@ def reviews() -> tuple[Examples, Examples]:
 
 def encoded_reviews() -> tuple[Encoded, np.ndarray]:
     train = reviews()[0]
-    tokens = TOKENIZERS["words"].tokenize(train.texts).first(500)
-    return Vocabulary.count([tokens], WORDS - 2, 1).encode(tokens), train.labels
+    texts = Texts(train.texts, TOKENIZERS["words"], 500)
+    return Vocabulary.count([texts.tokens], WORDS - 2, 1).encode(texts), train.labels
 
 
 def epoch(texts: Encoded) -> list[np.ndarray]:

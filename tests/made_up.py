@@ -7,7 +7,11 @@ import tarfile
 import zipfile
 
 from trainers.catalog import find_recipe
+from trainers.data.dataset import Examples, Task
+from trainers.data.features.interface import Texts
+from trainers.data.features.tokenizers import TOKENIZERS
 from trainers.runs.run import Run
+from trainers.training.tasks import EncodedTask
 from trainers.worker import work
 
 FILLER = "the a this that my our it was is so very today again please really with for and".split()
@@ -91,3 +95,13 @@ def train_here(folder, name, **settings):
     run = Run.create(find_recipe(name).change(settings), folder)
     work(run)
     return run
+
+
+def encoded_task(number, texts, labels):
+    """It validates on its own training texts."""
+    examples = Examples([""] * len(labels), labels)
+    return EncodedTask(number, number, Task("made up", [], examples, examples), texts, labels, texts)
+
+
+def as_texts(raw, tokenizer="words"):
+    return Texts(raw, TOKENIZERS[tokenizer], 1000)

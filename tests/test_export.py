@@ -43,14 +43,14 @@ def untrained_model(folder, architectures):
         )
 
     for number, options in enumerate(architectures):
-        encoder, name = preparer.prepare(options, {0: task}).encoder, f"{options.architecture} {number}"
+        features, name = preparer.prepare(options, {0: task}).features, f"{options.architecture} {number}"
         sizes, spread = (
-            Sizes(encoder.size, (3, 2)),
+            Sizes(features.size, (3, 2)),
             {"elman": 0.03, "ngrams": 0.2}.get(options.architecture, 0.4),
         )
         shapes = {key: values.shape for key, values in options.build(sizes, rng).weights().items()}
         weights = {key: rng.normal(0, spread, shape) for key, shape in shapes.items()}
-        members.append(StoredMember(name, options, sizes, encoder, weights))
+        members.append(StoredMember(name, options, sizes, features, weights))
         tasks.append(task_card(name, {name: (1, 1)}))
     tasks.append(task_card("blend", {members[0].name: (0.2, 0.9), members[1].name: (1.1, 0.3)}))
     save_model(

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 import trainers
-from tests.made_up import train_here
+from tests.made_up import encoded_task, train_here
 from trainers.data.features.batches import Encoded
 from trainers.model.folder import read_card
 from trainers.nets.options import CoupledOptions, SharedOptions, Sizes, UniformOptions
 from trainers.nets.runtime import on_network_thread
 from trainers.training.loop import Loop
 from trainers.training.options import Training
-from trainers.training.tasks import EncodedTask
 
 
 @pytest.mark.parametrize(
@@ -24,8 +23,8 @@ from trainers.training.tasks import EncodedTask
 def test_a_step_moves_the_shared_weights_and_no_other_tasks(scheme, private):
     network = scheme(embedding_size=4, hidden_size=4).build(Sizes(9, (2, 2)), np.random.default_rng(0))
     texts, labels = Encoded(np.arange(1, 9), np.array([0, 4, 8])), np.array([0, 1])
-    lessons = [EncodedTask(task, task, texts, labels, texts, labels) for task in range(2)]
-    loop = Loop("test", network, lessons, Training(learning_rate=0.01), [0])
+    tasks = [encoded_task(task, texts, labels) for task in range(2)]
+    loop = Loop("test", network, tasks, Training(learning_rate=0.01), [0])
     loop._step(1, np.arange(2))  # the other task has momentum to spend
     before = network.weights()
     loop._step(0, np.arange(2))

@@ -10,6 +10,7 @@ from trainers.catalog import find_recipe
 from trainers.data.progress import silent
 from trainers.model.folder import read_card
 from trainers.model.held_out import HeldOutAnswers
+from trainers.model.target import ONE_LABEL
 from trainers.plans.selection import Candidate, HeldOutRows
 from trainers.training.session import Session
 from trainers.worker import work
@@ -88,7 +89,7 @@ def test_no_row_has_a_say_in_the_blend_that_scores_it():
     tried = [Candidate(str(n), rng.normal(size=(100, 2)), is_slow=False) for n in range(12)]
 
     def logits(labels):
-        return HeldOutRows(labels, np.ones(100), folds, np.zeros(2)).cross_validated(tried)
+        return HeldOutRows(labels, np.ones(100), folds, np.zeros(2), ONE_LABEL).cross_validated(tried)
 
     for fold in range(5):
         flipped = logits(np.where(folds == fold, 1 - labels, labels))

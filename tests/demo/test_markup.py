@@ -14,7 +14,7 @@ from demo.views.plots import confusion_figure
 from trainers.catalog import RECIPES, SHIPPED
 from trainers.errors import UserError
 from trainers.model.folder import read_card
-from trainers.model.metrics import score
+from trainers.model.target import ONE_LABEL
 from trainers.phrasing import percent
 
 
@@ -61,7 +61,7 @@ def test_settings_that_differ_show_each_difference(seed):
 
 def test_the_matrix_draws_labels_as_typed_in_the_pages_colour():
     labels = ["ink: #010203", '<b c="x: #010203">']
-    figure = confusion_figure(score(np.eye(2), np.arange(2), labels))
+    figure = confusion_figure(ONE_LABEL.score(np.eye(2), np.arange(2), labels))
     assert set(labels) <= {html.unescape(text) for text in re.findall(">([^<]*)</text>", str(figure))}
     assert "fill: currentColor" in figure and "fill: #010203" not in figure
 

@@ -42,11 +42,11 @@ def test_a_letter_read_as_two_is_explained_once():
 
 
 def test_the_work_grows_in_proportion_to_length(sentiment, monkeypatch):
-    read, original = [], sentiment.log_probabilities
+    read, original = [], sentiment.logits
     monkeypatch.setattr(
         sentiment,
-        "log_probabilities",
-        lambda texts, *rest: read.append(len(texts.tokens)) or original(texts, *rest),
+        "logits",
+        lambda texts, *rest: read.append(len(texts.tokens.tokens)) or original(texts, *rest),
     )
     for length in (100, 400):
         read.clear()

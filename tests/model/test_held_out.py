@@ -7,6 +7,7 @@ from trainers.data.dataset import Examples
 from trainers.data.tables import open_table, read_labelled
 from trainers.insight.suspects import find_suspects
 from trainers.model.held_out import HeldOutAnswers, compare
+from trainers.model.target import ONE_LABEL
 
 EXAMPLES = Examples.of((f"text {number}", 0) for number in range(40))
 
@@ -15,7 +16,7 @@ def answers(wrong, examples=EXAMPLES):
     """Wrong on the texts with these numbers, and the more confident the higher the number."""
     numbers = np.array([int(text.split()[1]) for text in examples.texts])
     chance = np.where(np.isin(numbers, wrong), 0.6 + numbers / 100, 0.1)
-    return HeldOutAnswers.of(np.column_stack([1 - chance, chance]), examples)
+    return HeldOutAnswers.of(*ONE_LABEL.decide(np.column_stack([1 - chance, chance])), examples)
 
 
 def test_a_cell_lists_its_texts_most_confident_first():

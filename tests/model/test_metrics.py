@@ -7,7 +7,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from trainers.model.blend import fit_blend
-from trainers.model.metrics import calibration_error, score
+from trainers.model.metrics import calibration_error
+from trainers.model.target import ONE_LABEL
 
 
 @pytest.mark.filterwarnings("ignore:A single label")
@@ -15,7 +16,7 @@ from trainers.model.metrics import calibration_error, score
 def test_scores_equal_scikit_learns(seed, count):
     rng = np.random.default_rng(seed)
     probabilities, actual = rng.dirichlet(np.ones(4), count), rng.integers(0, 4, count)
-    predicted, scores = probabilities.argmax(1), score(probabilities, actual, list("abcd"))
+    predicted, scores = probabilities.argmax(1), ONE_LABEL.score(probabilities, actual, list("abcd"))
     assert scores.accuracy == pytest.approx(metrics.accuracy_score(actual, predicted))
     assert scores.macro_f1 == pytest.approx(
         metrics.f1_score(actual, predicted, average="macro", zero_division=0)
@@ -44,7 +45,9 @@ def test_the_blend_recovers_the_true_weights_and_ignores_noise():
     rng = np.random.default_rng(0)
     first, second, noise = rng.normal(size=(3, 8000, 3))
     members = {"overconfident": 4 * first, "timid": second / 2, "noise": noise}
-    blend = fit_blend(members, np.ones(8000), drawn(rng, first + second), np.zeros(3), by_length=False)
+    blend = fit_blend(
+        members, np.ones(8000), drawn(rng, first + second), np.zeros(3), ONE_LABEL, by_length=False
+    )
     assert [pair[0] for pair in blend.weights.values()] == pytest.approx([0.25, 2, 0], rel=0.1, abs=0.04)
 
 
@@ -52,11 +55,13 @@ def test_short_and_long_texts_get_their_own_temperature():
     rng = np.random.default_rng(0)
     logits, lengths = rng.normal(size=(8000, 2)), np.tile([1, 2000], 4000)
     actual = drawn(rng, logits * np.where(lengths == 1, 0.5, 2)[:, None])
-    blend = fit_blend({"only": logits}, lengths, actual, np.zeros(2), by_length=True)
+    blend = fit_blend({"only": logits}, lengths, actual, np.zeros(2), ONE_LABEL, by_length=True)
     assert blend.weights["only"] == pytest.approx((0.5, 2), rel=0.12)
 
 
 def test_a_few_right_answers_do_not_give_certainty():
     logits = np.array([[1.0, -1], [-1, 1]] * 4)
-    blend = fit_blend({"only": logits}, np.ones(8), np.array([0, 1] * 4), np.zeros(2), by_length=False)
+    blend = fit_blend(
+        {"only": logits}, np.ones(8), np.array([0, 1] * 4), np.zeros(2), ONE_LABEL, by_length=False
+    )
     assert softmax(blend.logits({"only": logits}, np.ones(8)), 1).max() == pytest.approx(0.9, abs=0.01)

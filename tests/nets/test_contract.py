@@ -1,30 +1,24 @@
-"""What every architecture must do. A new one is picked up from `Architecture`."""
+"""What every architecture must do. A new one is picked up from `ARCHITECTURES`."""
 
 import random
-from typing import get_args
 
 import numpy as np
 import pytest
 
 from tests import made_up
-from trainers.catalog import find_recipe
 from trainers.data.dataset import Dataset, Examples, Task
-from trainers.data.progress import silent
 from trainers.insight.explanation import explain
-from trainers.model.blend import Blend
-from trainers.model.card import Card, TaskCard
 from trainers.model.classifier import Classifier
 from trainers.model.folder import StoredMember, save_model
 from trainers.nets.inference import logits_of
-from trainers.nets.options import Architecture, BiLSTMOptions, NgramOptions
+from trainers.nets.options import ARCHITECTURES, BiLSTMOptions, NgramOptions
 from trainers.nets.runtime import on_network_thread
-from trainers.training.loop import Loop
-from trainers.training.options import Training
-from trainers.training.preparation import Preparer
+from trainers.training.options import Member, Training
+from trainers.training.recipe import Recipe
 
 SMALL = {"embedding_size": 8, "hidden_size": 8, "filters": 8, "dropout": 0.1, "character_order": 3}
 VARIANTS = [
-    kind(**{key: SMALL[key] for key in SMALL if key in kind.model_fields}) for kind in get_args(Architecture)
+    kind(**{key: SMALL[key] for key in SMALL if key in kind.model_fields}) for kind in ARCHITECTURES.values()
 ]
 VARIANTS += [
     BiLSTMOptions(embedding_size=8, hidden_size=8, layers=2, pooling="final", single_logit=True),
@@ -45,38 +39,22 @@ EXAMPLES = Examples.of(
 LONG = " ".join(_rng.choices(made_up.FILLER, k=77))
 
 
-@on_network_thread
 def overfit(options):
-    tasks = [Task("tiny", LABELS, EXAMPLES)]
-    preparer = Preparer(find_recipe("sentiment"), Dataset(tasks, "", public=False), silent)
-    prepared = preparer.prepare(options, dict(enumerate(tasks)))
-    network = options.build(prepared.sizes, np.random.default_rng(0))
     rate = 0.02 if options.architecture == "elman" else 0.05
     training = Training(epochs=80, learning_rate=rate, stop_loss=0.03, stop_epochs=3, validate_every=1000)
-    loop = Loop("test", network, prepared.lessons, training, [0])
-    list(loop.run())
-    member = StoredMember("only", options, prepared.sizes, prepared.features, loop.best.weights)
-    blend = Blend(weights={"only": (1, 1)}, offsets=[0, 0])
-    task = TaskCard(name="tiny", labels=LABELS, heads={"only": 0}, blend=blend, train_examples=len(EXAMPLES))
-    blanks = {
-        "recipe": "",
-        "data": "",
-        "data_digest": "",
-        "remarks": [],
-        "curves": [],
-        "trials": [],
-        "versions": {},
-    }
-    card = Card(
-        settings={}, tokenizer="words", max_tokens=100, tasks=[task], finished=True, seconds=0, **blanks
+    recipe = Recipe(
+        name="", summary="", seconds=1, members={"only": Member(network=options, training=training)}
     )
-    return card, member
+    return recipe.fit(Dataset([Task("tiny", LABELS, EXAMPLES)], "", public=False))
 
 
 @pytest.fixture(scope="module", params=VARIANTS, ids=lambda options: options.architecture)
 def trained(request):
-    card, member = overfit(request.param)
-    return Classifier(card, [member]), member
+    classifier = overfit(request.param)
+    network = classifier.networks["only"]
+    return classifier, StoredMember(
+        "only", network.options, network.sizes, classifier.features["only"], network.weights()
+    )
 
 
 def probabilities(classifier, texts):
@@ -89,7 +67,7 @@ def test_overfits_a_tiny_set(trained):
 
 def test_ignores_padding(trained):
     classifier, member = trained
-    encoded = member.features.encode(classifier.tokenizer.tokenize(EXAMPLES.texts))
+    encoded = member.features.encode(classifier.texts(EXAMPLES.texts))
     ids, *others = encoded.padded(np.arange(len(encoded)))
     # More padding, made of real words, so that reading any of it would show.
     padded = np.pad(ids, ((0, 0), (0, 9)))
@@ -111,8 +89,7 @@ def test_reloads_to_the_same_outputs(trained, tmp_path):
     save_model(tmp_path, classifier.card, [member])
     first, second = (probabilities(Classifier.load(tmp_path), EXAMPLES.texts) for _ in range(2))
     np.testing.assert_array_equal(first, second)
-    # Weights are stored in half precision.
-    np.testing.assert_allclose(first, probabilities(classifier, EXAMPLES.texts), atol=2e-3)
+    np.testing.assert_allclose(first, probabilities(classifier, EXAMPLES.texts), atol=1e-6)
 
 
 def test_the_planted_keyword_ranks_first_in_an_explanation(trained):

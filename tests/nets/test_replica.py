@@ -2,16 +2,16 @@ import numpy as np
 import psutil
 import pytest
 
+from tests.made_up import encoded_task
 from trainers.data.features.batches import Encoded
 from trainers.data.features.ragged import offsets_of
 from trainers.errors import UserError
-from trainers.model import replica as replicas
+from trainers.nets import replica as replicas
 from trainers.nets import runtime
-from trainers.nets.inference import logits_of
+from trainers.nets.inference import _answer_there, logits_of
 from trainers.nets.options import BiLSTMOptions, Sizes
 from trainers.training.loop import Loop
 from trainers.training.options import Training
-from trainers.training.tasks import EncodedTask
 
 pytestmark = pytest.mark.skipif(not replicas.POSSIBLE, reason="replicas need Linux")
 _rng = np.random.default_rng(0)
@@ -23,7 +23,7 @@ LABELS = _rng.integers(3, size=45)
 def trained():
     network = BiLSTMOptions(embedding_size=8, hidden_size=8).build(Sizes(50, (3,)), np.random.default_rng(0))
     training = Training(epochs=3, batch_size=11, optimizer="momentum", learning_rate=0.3, adversarial=0.5)
-    loop = Loop("test", network, [EncodedTask(0, 0, TEXTS, LABELS, TEXTS, LABELS)], training, [0])
+    loop = Loop("test", network, [encoded_task(0, TEXTS, LABELS)], training, [0])
     return network, [(point.loss, bool(loop.replica)) for point in loop.run() if point]
 
 
@@ -31,7 +31,7 @@ def trained():
 def test_two_processes_learn_and_answer_as_one_does(monkeypatch):
     alone, curve = trained()
     monkeypatch.setattr(replicas, "WORTHWHILE", 0)
-    monkeypatch.setattr(runtime, "usable_cores", lambda: 2)
+    monkeypatch.setattr(replicas, "usable_cores", lambda: 2)
     before = set(psutil.Process().children())
     helped, helped_curve = trained()
     assert all(replica for _, replica in helped_curve) and not any(replica for _, replica in curve)
@@ -41,7 +41,7 @@ def test_two_processes_learn_and_answer_as_one_does(monkeypatch):
     assert set(psutil.Process().children()) <= before
 
     with replicas.replica_for(alone, 0) as replica:
-        replica.ask("answer", TEXTS.padded(np.arange(45)), 0)
+        replica.ask(_answer_there, TEXTS.padded(np.arange(45)), 0)
         np.testing.assert_allclose(replica.reply(), logits_of(alone, TEXTS, 0), atol=1e-5)
         monkeypatch.setattr(alone, "batch_tokens", 40)
         np.testing.assert_allclose(

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from trainers.model.target import ONE_LABEL
 from trainers.nets.options import BiLSTMOptions, Sizes
 from trainers.training.gradients import Gradients
 from trainers.training.options import Training
@@ -18,13 +19,15 @@ def network():
 
 
 def gradients(network, **settings):
-    found = Gradients(network, 0, Training(**settings))
+    found = Gradients(network, 0, ONE_LABEL, Training(**settings))
     values = found.of(Batch(INPUTS, LABELS), 1, [0])[1]
     return {name: value.asnumpy().copy() for name, value in zip(found.weights, values, strict=True)}
 
 
 def test_doubt_goes_evenly_to_the_other_classes(network):
-    loss, _ = Gradients(network, 0, Training()).of(Batch(INPUTS, LABELS, np.array([0.4, 0.0])), 1, [0])
+    loss, _ = Gradients(network, 0, ONE_LABEL, Training()).of(
+        Batch(INPUTS, LABELS, np.array([0.4, 0.0])), 1, [0]
+    )
     targets = np.array([[0.2, 0.2, 0.6], [1, 0, 0]])
     assert loss == pytest.approx(-(targets * log_softmax(network.answer(INPUTS, 0), 1)).sum() / 2, abs=1e-5)
 

@@ -4,6 +4,7 @@ from math import log
 
 import numpy as np
 
+from tests.made_up import as_texts
 from trainers.data.features.counted_weights import SMOOTHING, language_model_weights
 from trainers.data.features.ngrams import build_table
 from trainers.data.features.tokenizers import TokenizedTexts
@@ -36,7 +37,7 @@ def test_the_linear_table_gives_the_language_models_log_odds():
     assert table.size == 1 + len(distinct)  # no two share a bucket
     weights = language_model_weights(texts, labels, table, 3)
     for name in ["a", "ecba", "aaaaab", names[4]]:
-        bag = table.encode(TokenizedTexts.of([name]))
+        bag = table.encode(as_texts([name], "letters"))
         expected = np.array(
             [
                 (log_likelihood(name, own, 3) + log_likelihood(name[::-1], [n[::-1] for n in own], 3)) / 2

@@ -7,6 +7,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from tests import made_up
+from tests.made_up import as_texts
 from trainers.data.features.counted_weights import naive_bayes_weights
 from trainers.data.features.ngrams import NgramTable, build_table
 from trainers.data.features.tokenizers import TOKENIZERS
@@ -72,7 +73,7 @@ def test_a_stored_table_encodes_each_text_as_training_did():
     restored = NgramTable.from_arrays(table.words, table.arrays())
     for row in (0, 9_999, 11_999):
         for alone, among in zip(
-            restored.encode(tokenize([texts[row]])).padded(np.array([0])),
+            restored.encode(as_texts([texts[row]])).padded(np.array([0])),
             encoded.padded(np.array([row])),
             strict=True,
         ):
