@@ -1,4 +1,4 @@
-"""docs/architecture.md's "Adding to it", followed for a member with its own tokenizer: words by their shape."""
+"""docs/architecture.md's "Adding to it", followed for a member with its own tokenizer."""
 
 import random
 import re

@@ -97,8 +97,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # the locale may lack users' letters
             stream.reconfigure(encoding=encoding, errors="surrogateescape" if stream is sys.stdout else None)
-    if sys.stderr is sys.__stderr__ and not sys.stderr.isatty():
-        commentary = _Commentary(sys.stderr.fileno(), "w", closefd=False)
+    if not sys.stderr.isatty() and sys.stderr is sys.__stderr__:
+        commentary = _Commentary(2, "w", closefd=False)
         sys.stderr = io.TextIOWrapper(commentary, "utf-8", "backslashreplace", write_through=True)
     try:
         getattr(commands, "import_model" if options.command == "import" else options.command)(options)

@@ -58,7 +58,7 @@ class Options(FeatureOptions):
     architecture: str = ""
 
     @classmethod
-    def __pydantic_init_subclass__(cls) -> None:
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
         if "architecture" in cls.__annotations__:
             ARCHITECTURES[cls.model_fields["architecture"].default] = cls
 

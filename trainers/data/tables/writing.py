@@ -5,7 +5,6 @@ import io
 import json
 import math
 import re
-import tempfile
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from trainers.errors import UserError
+from trainers.storage import replacing
 
 from .limits import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS
 from .table import Row, Table
@@ -87,9 +87,8 @@ def write_with_columns(
 def _draft_of(target: Path) -> Iterator[Path]:
     """A path beside the target, so that the finished file takes its place in one step."""
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            yield Path(scratch, "draft")
-            Path(scratch, "draft").replace(target)
+        with replacing(target) as draft:
+            yield draft
     except OSError as error:
         raise UserError(f"{target.name} cannot be written: {error.strerror}.") from None
 
