@@ -93,6 +93,6 @@ def test_reloads_to_the_same_outputs(trained, tmp_path):
 
 
 def test_the_planted_keyword_ranks_first_in_an_explanation(trained):
-    for text in ("the yes it was", "yes a it", "was the a yes"):
+    for text in EXAMPLES.texts[1:12:2]:
         assert trained[0].predict(text)[0].label == "yes"
         assert max(explain(trained[0], text), key=lambda influence: influence.weight).text == "yes"
