@@ -5,27 +5,14 @@ What is typed later is kept for a reload in `history.state`, and so stays out of
 """
 
 import json
-from typing import TYPE_CHECKING
 
 import gradio as gr
 
 from demo.events import Trigger, on
-from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
 from demo.panels.fields import in_browser
+from demo.panels.predict import PredictPanel
 
-if TYPE_CHECKING:
-    from demo.panels.predict import PredictPanel
-
-_MAKE = """(text, model) => {
-  // A frame has cookies of its own, so a link from there has to open in the Hub's frame again.
-  const name = %s, hub = %s;
-  const link = new URL(hub && window !== top ? hub : location.pathname, location.origin);
-  link.search = new URLSearchParams({tab: name, model: model ?? ''});
-  link.hash = new URLSearchParams({text: text ?? ''});
-  navigator.clipboard?.writeText(link.href).catch(() => {});
-  return [link.href, model];
-}"""
 _READ = """() => {
   addEventListener('hashchange', () => location.reload());
   for (const act of ['click', 'keydown', 'input']) addEventListener(act, () => window.userActed = true, true);
@@ -47,28 +34,10 @@ _REMEMBER = """(text, model) => {
 }"""
 
 
-def link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:
-    """Shows the link as well as copying it: a page without HTTPS may not use the clipboard."""
-    field = gr.Textbox(
-        label="Link", visible=False, interactive=False, max_lines=1, buttons=["copy"], elem_classes="link"
-    )
-
-    def show(link: str, choice: str | None) -> dict:
-        private = choice not in tab.workspace.offers
-        reach = "This model is yours: it opens for nobody else." if private else ""
-        return gr.update(value=link, visible=True, info=f"It opens this tab, model and text. {reach}")
-
-    hub = f"https://huggingface.co/spaces/{space_id()}" if space_id() else None
-    make = _MAKE % (json.dumps(tab.trainer.name), json.dumps(hub))
-    on([button.click], show, [box, tab.model], field, js=make)
-    hide = "() => ({__type__: 'update', visible: false})"  # it no longer matches what is on show
-    in_browser([box.change, tab.model.change], hide, None, field)
-
-
 def follow_link(
     page: gr.Blocks,
     tabs: gr.Tabs,
-    panels: dict[str, tuple[TabContext, "PredictPanel"]],
+    panels: dict[str, tuple[TabContext, PredictPanel]],
     first_shown: gr.State,
 ) -> None:
     """On loading, fill in what the address asks for. `first_shown` changes if the first tab stays in view."""
@@ -98,7 +67,7 @@ def follow_link(
         _remember_for_reload(item, names[0], panels.get(str(item.id)))
 
 
-def _remember_for_reload(item: gr.Tab, first: str, panel: tuple[TabContext, "PredictPanel"] | None) -> None:
+def _remember_for_reload(item: gr.Tab, first: str, panel: tuple[TabContext, PredictPanel] | None) -> None:
     """The address stays a link for as long as that is what is on show, and then names only the tab."""
     fields: list[gr.Textbox | gr.Dropdown] = [panel[1].box, panel[0].model] if panel else []
 

@@ -30,7 +30,7 @@ _DAY = 24 * 3600
 
 def build_page(workspace: Workspace, title: str, single: bool, public: bool) -> gr.Blocks:
     """With `single`, the page is a demo of the one model on offer."""
-    offered = [offer.trainer for offer in workspace.offers.values()]
+    offered = [offer.trainer for offer in workspace.served.values()]
     modules = [
         (module.TRAINER, module) for module in TABS if workspace.training or module.TRAINER.name in offered
     ]

@@ -16,8 +16,8 @@ from demo.hosting.owner import OwnerAccess
 from demo.hosting.reception import Reception
 from demo.hosting.visitor_files import VisitorFiles
 from demo.hosting.visitors import strangers_can_come
-from demo.offers import offers_for
 from demo.page import THEME, build_page
+from demo.served_models import served_models
 from demo.workspace import Workspace
 from trainers.data.tables import Limits
 from trainers.errors import UserError
@@ -33,7 +33,7 @@ def launch(options: Namespace, models: ModelHost) -> None:
     public = options.public or strangers_can_come(host, options.share)
     files = VisitorFiles(limits, has_visitors=public)
     training = not (options.no_training or options.only)
-    workspace = Workspace(models, offers_for(options.feature, options.only), files, training)
+    workspace = Workspace(models, served_models(options.feature, options.only), files, training)
     Thread(target=_warm_up, args=[workspace], daemon=True).start()
     files.start()
     os.environ.update(NO_SUMMARIES)
@@ -81,6 +81,6 @@ def _logins() -> list[tuple[str, str]]:
 
 def _warm_up(workspace: Workspace) -> None:
     """Load the models on offer while the page is being built. A damaged one is reported when it is used."""
-    for offer in workspace.offers.values():
+    for model in workspace.served.values():
         with suppress(UserError):
-            workspace.ask(offer.folder, Classifier.predict, "a")
+            workspace.ask(model.folder, Classifier.predict, "a")

@@ -19,13 +19,13 @@ MOST_BATCH_CHARACTERS = 2_000_000
 
 
 def add_endpoints(workspace: Workspace) -> None:
-    shipped = [name for name, folder in SHIPPED.items() if folder in workspace.offered_folders]
-    default, names = (shipped or list(workspace.offers))[0], ", ".join(workspace.offers)
+    shipped = [name for name, folder in SHIPPED.items() if folder in workspace.served_folders]
+    default, names = (shipped or list(workspace.served))[0], ", ".join(workspace.served)
 
     def folder_of(model: str) -> Path:
-        if str(model) not in workspace.offers:
+        if str(model) not in workspace.served:
             raise UserError(f"There is no model called {str(model)[:80]}. Choose from {names}.")
-        return workspace.offers[model].folder
+        return workspace.served[model].folder
 
     def labels(model: str, texts: list[str]) -> list[dict]:
         """For each text a label's value or, from a model with several tasks, one for each task."""

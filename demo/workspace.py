@@ -11,7 +11,7 @@ import gradio as gr
 
 from demo.hosting.visitor_files import VisitorFiles, new_place
 from demo.hosting.visitors import User, current_user, user_of
-from demo.offers import Offer
+from demo.served_models import ServedModel
 from trainers.api import held_out_examples
 from trainers.catalog import RECIPES, TRAINERS
 from trainers.data.dataset import Examples
@@ -35,10 +35,10 @@ Choices = list[tuple[str, str]]  # what is shown, and what is sent back
 
 class Workspace:
     def __init__(
-        self, host: ModelHost, offers: dict[str, Offer], files: VisitorFiles, training: bool
+        self, host: ModelHost, served: dict[str, ServedModel], files: VisitorFiles, training: bool
     ) -> None:
-        self.host, self.offers, self.files, self.training = host, offers, files, training
-        self.offered_folders = {offer.folder for offer in offers.values()}
+        self.host, self.served, self.files, self.training = host, served, files, training
+        self.served_folders = {model.folder for model in served.values()}
         self.jobs = Jobs()
         self._starting = Lock()
         self._held_out: tuple[object, dict[str, Examples]] = None, {}
@@ -146,17 +146,17 @@ class Workspace:
         self._check_room(request)
         return new_place(self.files.transfers(user_of(request)), name)
 
-    def offered(self, trainer: str) -> Choices:
-        return [(offer.title, name) for name, offer in self.offers.items() if offer.trainer == trainer]
+    def served_choices(self, trainer: str) -> Choices:
+        return [(model.title, name) for name, model in self.served.items() if model.trainer == trainer]
 
     def model_choices(self, request: gr.Request, trainer: str) -> Choices:
         own = [(spec.title, run.folder.name) for run, spec in self.runs(request, trainer) if run.has_model]
-        return self.offered(trainer) + own
+        return self.served_choices(trainer) + own
 
     def model_folder(self, request: gr.Request, choice: str | None) -> Path:
         if choice is None:
             raise UserError("Train a model first.")
-        return self.offers[choice].folder if choice in self.offers else self.run(request, choice).folder
+        return self.served[choice].folder if choice in self.served else self.run(request, choice).folder
 
     def ask(
         self,
@@ -167,7 +167,7 @@ class Workspace:
     ) -> Result:
         """`function(model, ...)` on the model in `folder`, in the process that runs the models."""
         return self.host.call(
-            partial(with_model, folder, folder in self.offered_folders, function), *args, **kwargs
+            partial(with_model, folder, folder in self.served_folders, function), *args, **kwargs
         )
 
     def held_out(self, folder: Path, progress: Progress = silent) -> dict[str, Examples]:

@@ -27,7 +27,7 @@ class TabContext:
 
     @classmethod
     def of(cls, workspace: Workspace, trainer: Trainer, shown: list[Trigger]) -> "TabContext":
-        offered = workspace.offered(trainer.name)
+        offered = workspace.served_choices(trainer.name)
         model = RunTimeDropdown(
             offered,
             value=offered[0][1] if offered else None,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import gradio as gr
 
 from demo.events import on, plain_message
-from demo.links import link_field
+from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
 from demo.panels.fields import browser_text, in_browser, with_choices
 from demo.views.markup import note, short_labels
@@ -22,6 +22,15 @@ TITLES = {
     "SUBJ": "Subjectivity (SUBJ)",
     "IMDB": "As a review (IMDB)",
 }
+_MAKE_LINK = """(text, model) => {
+  // A frame has cookies of its own, so a link from there has to open in the Hub's frame again.
+  const name = %s, hub = %s;
+  const link = new URL(hub && window !== top ? hub : location.pathname, location.origin);
+  link.search = new URLSearchParams({tab: name, model: model ?? ''});
+  link.hash = new URLSearchParams({text: text ?? ''});
+  navigator.clipboard?.writeText(link.href).catch(() => {});
+  return [link.href, model];
+}"""
 _EDITED = note("The text has changed since this answer. Press Predict.", "edited")
 
 
@@ -55,7 +64,7 @@ def predict_panel(
             with gr.Row():
                 button = gr.Button("Predict", variant="primary", scale=3, min_width=140)
                 copy = gr.Button("Copy link", min_width=120)
-            link_field(tab, box, copy)
+            _link_field(tab, box, copy)
             chosen = [gr.Examples([[text] for text in examples], box).load_input_event] if examples else []
         with gr.Column(min_width=300):
             with gr.Row(elem_classes="answers"):
@@ -98,3 +107,21 @@ def predict_panel(
     compare = f"(typed, answered) => (typed ?? '') === (answered ?? '') ? '' : {json.dumps(_EDITED)}"
     in_browser([box.change, answered_text.change], compare, [box, answered_text], edited)
     return PredictPanel(box, under_answer, ask_again, answer)
+
+
+def _link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:
+    """Shows the link as well as copying it: a page without HTTPS may not use the clipboard."""
+    field = gr.Textbox(
+        label="Link", visible=False, interactive=False, max_lines=1, buttons=["copy"], elem_classes="link"
+    )
+
+    def show(link: str, choice: str | None) -> dict:
+        private = choice not in tab.workspace.served
+        reach = "This model is yours: it opens for nobody else." if private else ""
+        return gr.update(value=link, visible=True, info=f"It opens this tab, model and text. {reach}")
+
+    hub = f"https://huggingface.co/spaces/{space_id()}" if space_id() else None
+    make = _MAKE_LINK % (json.dumps(tab.trainer.name), json.dumps(hub))
+    on([button.click], show, [box, tab.model], field, js=make)
+    hide = "() => ({__type__: 'update', visible: false})"  # it no longer matches what is on show
+    in_browser([box.change, tab.model.change], hide, None, field)

@@ -95,7 +95,7 @@ def _models(workspace: Workspace, request: gr.Request) -> dict[str, str]:
     own = {run.folder.name: spec.title for run, spec in workspace.runs(request) if run.has_model}
     return own | {
         name: offer.title.replace("Shipped model", f"Shipped {name}")
-        for name, offer in workspace.offers.items()
+        for name, offer in workspace.served.items()
     }
 
 

@@ -12,7 +12,7 @@ LEAD = "Type a text to get its label, and the parts of it that decided."
 
 
 def build(tab: TabContext) -> PredictPanel:
-    (offer,) = tab.workspace.offers.values()
+    (offer,) = tab.workspace.served.values()
     predict = predict_panel(tab, "Text", lines=3, tasks=len(read_card(offer.folder).tasks), alone=True)
     why_panel(tab, predict)
     report_panel(tab, predict)

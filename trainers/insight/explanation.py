@@ -31,11 +31,6 @@ def explain(classifier: Classifier, text: str, task: str | None = None) -> list[
     return explanation(classifier, text, task).influences
 
 
-def explanations(classifier: Classifier, text: str) -> dict[str, Explanation]:
-    """For each task."""
-    return {task.name: explanation(classifier, text, task.name) for task in classifier.card.tasks}
-
-
 def explanation(classifier: Classifier, text: str, task: str | None = None) -> Explanation:
     (prediction,) = classifier.predict([text], task)
     return Explanation(prediction, influences_on(classifier, prediction, task))

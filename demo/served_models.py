@@ -13,23 +13,25 @@ from trainers.storage import remove
 
 
 @dataclass(frozen=True)
-class Offer:
+class ServedModel:
     title: str
     trainer: str  # whose tab it is in
     folder: Path
 
 
-def offers_for(featured: list[str], only: str | None) -> dict[str, Offer]:
+def served_models(featured: list[str], only: str | None) -> dict[str, ServedModel]:
     """By name, which links and the web API use. A tab opens with its first."""
-    shipped = {} if only else {name: Offer("Shipped model", name, folder) for name, folder in SHIPPED.items()}
-    offers: dict[str, Offer] = {}
+    shipped = (
+        {} if only else {name: ServedModel("Shipped model", name, folder) for name, folder in SHIPPED.items()}
+    )
+    served: dict[str, ServedModel] = {}
     for model in [only] if only else featured:
         folder = find_model(model)
-        if folder.name in offers | shipped:
+        if folder.name in served | shipped:
             raise UserError(f"Two models on offer are called {folder.name}. Rename the folder of one.")
         # Visitors get a copy that has no way back to the owner's data.
         atexit.register(remove, scratch := Path(mkdtemp(prefix="textlab-")))
         recipe = find_recipe(copy_without_data(folder, scratch / folder.name).recipe)
         trainer = next(name for name, trainer in TRAINERS.items() if recipe in trainer.recipes)
-        offers[folder.name] = Offer(f"Featured: {title_of(folder)}", trainer, scratch / folder.name)
-    return offers | shipped
+        served[folder.name] = ServedModel(f"Featured: {title_of(folder)}", trainer, scratch / folder.name)
+    return served | shipped
