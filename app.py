@@ -22,14 +22,7 @@ def serve(arguments: Sequence[str] | None = None) -> int:
     add("--share", action="store_true", help="also open a temporary public link")
     add("--public", action="store_true", help="keep visitors apart and within limits, as on a Space")
     add("--no-training", action="store_true", help="visitors can only use the models on offer")
-    add(
-        "--feature",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="DIR",
-        help="offer these models to everyone",
-    )
+    add("--feature", nargs="+", action="extend", default=[], metavar="DIR", help="offer these to everyone")
     add("--only", metavar="DIR", help="serve this one model, and nothing else")
     add("--title", default="TextLab", help="of the page")
     add("--limit", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="change a public limit")

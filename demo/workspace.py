@@ -75,7 +75,7 @@ class Workspace:
         allowance = self._allowance(user)
         if not user.is_owner:  # a table past the limits is refused before it waits in the queue
             for path in filter(None, [recipe.data_file, recipe.test_file]):
-                _opened(path, self.files.limits.tables)
+                _opened(path, self.files.limits.tables, recipe.encoding)
         seconds = recipe.expected_seconds(RECIPES[recipe.name])
         if seconds > allowance.seconds:
             raise UserError(
@@ -91,7 +91,7 @@ class Workspace:
                 if setting.is_path and Path(setting.value).is_file():
                     (run.folder / key).mkdir()
                     kept[key] = shutil.copy(setting.value, run.folder / key)
-            run.write_spec(run.spec().model_copy(update={"settings": recipe.change(kept).values()}))
+            run.write_spec(run.spec().but(settings=recipe.change(kept).values()))
             self.jobs.submit(run, allowance)
         return run
 
@@ -112,7 +112,7 @@ class Workspace:
             raise UserError(f"A name needs 1 to {_LONGEST_TITLE} characters.")
         if any(spec.title == title and other != run for other, spec in self.runs(request)):
             raise UserError("Another run has that name.")
-        run.write_spec(run.spec().model_copy(update={"title": title}))
+        run.write_spec(run.spec().but(title=title))
 
     def delete(self, request: gr.Request, name: str | None) -> None:
         run = self.run(request, name)
@@ -136,10 +136,10 @@ class Workspace:
         if not (user := user_of(request)).is_owner:
             self.files.check_room(user)
 
-    def open_upload(self, path: str | None) -> Table:
+    def open_upload(self, path: str | None, encoding: str | None = "") -> Table:
         if not path:
             raise UserError("Upload a file first.")
-        return _opened(path, self.table_limits)
+        return _opened(path, self.table_limits, encoding or "")
 
     def download_path(self, request: gr.Request, name: str) -> Path:
         """In Gradio's own folder, so that it is served, and cleared away, like an upload."""
@@ -175,8 +175,7 @@ class Workspace:
         card = read_card(folder)
         with self._reading:  # a data set is large: one is read, and kept, at a time
             if self._held_out[0] != (key := (folder, card.data_digest, card.finished)):
-                found = held_out_examples(folder, card, progress)
-                self._held_out = key, {task: examples for task, (examples, _) in found.items()}
+                self._held_out = key, held_out_examples(folder, card, progress)
             return self._held_out[1]
 
     def _parent(self, request: gr.Request) -> Path:
@@ -184,5 +183,5 @@ class Workspace:
 
 
 @lru_cache(maxsize=2)  # opening reads every row; an upload's path is never used again, so it cannot go stale
-def _opened(path: str, limits: Limits) -> Table:
-    return open_table(Path(path), limits)
+def _opened(path: str, limits: Limits, encoding: str) -> Table:
+    return open_table(Path(path), limits, encoding)

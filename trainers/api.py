@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trainers.catalog import RECIPES, find_model, find_recipe, recipe_of
-from trainers.data.dataset import Dataset, Examples, Task
+from trainers.data.dataset import Dataset, Examples
 from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import read_for_scoring
 from trainers.errors import UserError
@@ -89,9 +89,7 @@ def _match_for_resuming(run: Run, recipe: Recipe) -> None:
             raise UserError(
                 f"{refusal} on other rows than these. Give its own table, or choose a new folder."
             )
-        run.write_spec(
-            run.spec().model_copy(update={"settings": recipe.values(), "made_in": str(run.folder)})
-        )
+        run.write_spec(run.spec().but(settings=recipe.values(), made_in=str(run.folder)))
 
 
 def follow(run: Run, progress: Progress) -> None:
@@ -201,13 +199,9 @@ def dataset_behind(folder: Path, card: Card, progress: Progress) -> Dataset:
     return dataset
 
 
-def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str, tuple[Examples, str]]:
-    """For each task, the examples among which those behind the model's scores are, and what they are."""
-    scored_on = {task.name: task.scored_on for task in card.tasks}
-
-    def scored(task: Task) -> tuple[Examples, str]:
-        if scored_on.get(task.name) == "cross-validation":
-            return task.everything(), "cross-validation"
-        return (task.test, "test") if len(task.test) else (task.train, "training")
-
-    return {task.name: scored(task) for task in dataset_behind(folder, card, progress).tasks}
+def held_out_examples(folder: Path, card: Card, progress: Progress) -> dict[str, Examples]:
+    """For each task, the examples among which those behind the model's scores are."""
+    tasks = dataset_behind(folder, card, progress).tasks
+    if card.tasks[0].scored_on == "cross-validation":
+        return {task.name: task.everything() for task in tasks}
+    return {task.name: task.test if len(task.test) else task.train for task in tasks}

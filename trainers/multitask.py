@@ -46,37 +46,33 @@ def _recipe(
     )
 
 
-TRAINER = Trainer(
-    "multitask",
-    (
-        _recipe(
-            "multitask",
-            "Model III, pre-trained as a language model and fine-tuned for each task.",
-            1200,
-            SharedOptions,
-            language_model_epochs=1,
-            fine_tune_vectors=False,
-            fine_tune_epochs=1,
-        ),
-        _recipe(
-            "multitask-single", "The baseline: one LSTM for each task, nothing shared.", 300, SingleOptions
-        ),
-        _recipe(
-            "multitask-uniform",
-            "Model I: one LSTM for all tasks, then fine-tuning.",
-            650,
-            UniformOptions,
-            fine_tune_epochs=1,
-        ),
-        _recipe(
-            "multitask-coupled",
-            "Model II: two tasks, an LSTM each, with gates between them.",
-            200,
-            CoupledOptions,
-            tasks=("sst1", "sst2"),
-        ),
-        _recipe(
-            "multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 650, SharedOptions
-        ),
+_RECIPES = (
+    _recipe(
+        "multitask",
+        "Model III, pre-trained as a language model and fine-tuned for each task.",
+        1200,
+        SharedOptions,
+        language_model_epochs=1,
+        fine_tune_vectors=False,
+        fine_tune_epochs=1,
+    ),
+    _recipe("multitask-single", "The baseline: one LSTM for each task, nothing shared.", 300, SingleOptions),
+    _recipe(
+        "multitask-uniform",
+        "Model I: one LSTM for all tasks, then fine-tuning.",
+        650,
+        UniformOptions,
+        fine_tune_epochs=1,
+    ),
+    _recipe(
+        "multitask-coupled",
+        "Model II: two tasks, an LSTM each, with gates between them.",
+        200,
+        CoupledOptions,
+        tasks=("sst1", "sst2"),
+    ),
+    _recipe(
+        "multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 650, SharedOptions
     ),
 )
+TRAINER = Trainer("multitask", _RECIPES)

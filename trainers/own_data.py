@@ -5,7 +5,14 @@ from typing import Literal, Self
 from pydantic import Field
 
 from trainers.data.dataset import Task
-from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, SingleOptions, TextCNNOptions
+from trainers.nets.options import (
+    BiLSTMOptions,
+    ElmanOptions,
+    NgramOptions,
+    Options,
+    SingleOptions,
+    TextCNNOptions,
+)
 from trainers.plans.budget import is_cross_validated
 from trainers.plans.search import Search
 from trainers.training.drafts import Draft
@@ -41,62 +48,29 @@ class OwnDataRecipe(Recipe):
         return Search(session, self.time_budget).run(candidates)
 
 
-def _training(epochs: int, learning_rate: float, **others: object) -> Training:
-    return Training.model_validate(
-        {"epochs": epochs, "learning_rate": learning_rate, "schedule": "linear", **others}
-    )
+def _member(network: Options, usual: Training, epochs: int, learning_rate: float) -> Member:
+    return Member(network=network, training=usual.but(epochs=epochs, learning_rate=learning_rate))
 
 
-_LINEAR = {
-    "loss": "squared-hinge",
-    "batch_size": 2048,
-    "epsilon": 1e-4,
-    "momentum": 0.5,
-    "word_dropout": 0.4,
-    "keep": "last",
-}
-_SEQUENCES = {"batch_size": 128, "batch_tokens": 8192, "crop_tokens": 300, "word_dropout": 0.1, "patience": 4}
-
-TRAINER = Trainer(
-    "own-data",
-    (
-        OwnDataRecipe(
-            name="own-data",
-            summary="Tries word and character n-grams, TextCNN and BiLSTM, and keeps what helps.",
-            seconds=60,
-            max_tokens=2000,
-            members={
-                "ngrams": Member(
-                    network=NgramOptions(word_order=2, character_order=5),
-                    training=_training(14, 0.035, **_LINEAR),
-                ),
-                "bayes": Member(
-                    network=NgramOptions(word_order=2, character_order=5, start="naive-bayes"),
-                    training=_training(1, 0.001, batch_size=2048, keep="last"),
-                ),
-                "nbsvm": Member(
-                    network=NgramOptions(word_order=2, weighting="naive-bayes"),
-                    training=_training(8, 0.04, **_LINEAR),
-                ),
-                "textcnn": Member(
-                    network=TextCNNOptions(
-                        vectors="learned", embedding_size=64, widths=(1, 2, 3), dropout=0.3
-                    ),
-                    training=_training(12, 0.006, **_SEQUENCES),
-                ),
-                "bilstm": Member(
-                    network=BiLSTMOptions(vectors="learned", embedding_size=64, hidden_size=64, dropout=0.3),
-                    training=_training(12, 0.01, **_SEQUENCES),
-                ),
-                "peephole": Member(
-                    network=SingleOptions(vectors="learned", embedding_size=64, dropout=0.3),
-                    training=_training(12, 0.01, **_SEQUENCES),
-                ),
-                "elman": Member(
-                    network=ElmanOptions(), training=_training(12, 0.003, clip_norm=1, **_SEQUENCES)
-                ),
-            },
-        ),
-    ),
-    shipped=False,
+_COUNTED = Training(schedule="linear", batch_size=2048, keep="last")
+_SVM = _COUNTED.but(loss="squared-hinge", epsilon=1e-4, momentum=0.5, word_dropout=0.4)
+_SEQUENCES = Training(
+    schedule="linear", batch_size=128, batch_tokens=8192, crop_tokens=300, word_dropout=0.1, patience=4
 )
+_SMALL: dict = {"vectors": "learned", "embedding_size": 64, "dropout": 0.3}
+_RECIPE = OwnDataRecipe(
+    name="own-data",
+    summary="Tries word and character n-grams, TextCNN and BiLSTM, and keeps what helps.",
+    seconds=60,
+    max_tokens=2000,
+    members={
+        "ngrams": _member(NgramOptions(character_order=5), _SVM, 14, 0.035),
+        "bayes": _member(NgramOptions(character_order=5, start="naive-bayes"), _COUNTED, 1, 0.001),
+        "nbsvm": _member(NgramOptions(weighting="naive-bayes"), _SVM, 8, 0.04),
+        "textcnn": _member(TextCNNOptions(widths=(1, 2, 3), **_SMALL), _SEQUENCES, 12, 0.006),
+        "bilstm": _member(BiLSTMOptions(hidden_size=64, **_SMALL), _SEQUENCES, 12, 0.01),
+        "peephole": _member(SingleOptions(**_SMALL), _SEQUENCES, 12, 0.01),
+        "elman": _member(ElmanOptions(), _SEQUENCES.but(clip_norm=1.0), 12, 0.003),
+    },
+)
+TRAINER = Trainer("own-data", (_RECIPE,), shipped=False)

@@ -5,148 +5,92 @@ from trainers.plans.reviews import ReviewRecipe
 from trainers.training.options import Member, Training
 from trainers.training.recipe import Trainer
 
+_SOFT = Training(schedule="linear", soft_labels=True)
+_GLOVE = BiLSTMOptions(vectors="glove", vocabulary_size=400_000, layers=2, memory_span=200)
+
 NGRAMS = Member(
     network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=4),
-    training=Training(
-        epochs=3,
-        learning_rate=0.02,
-        epsilon=1e-6,
-        soft_labels=True,
-        keep="last",
-        batch_size=256,
-        schedule="linear",
+    training=_SOFT.but(epochs=3, learning_rate=0.02, epsilon=1e-6, keep="last", batch_size=256),
+)
+_BILSTM = Member(
+    network=BiLSTMOptions(vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3),
+    training=_SOFT.but(
+        epochs=2, learning_rate=0.004, batch_size=128, batch_tokens=8192, crop_tokens=400, word_dropout=0.05
     ),
 )
-
-
-def _bilstm(vector_rate: float, adversarial: float) -> Member:
-    return Member(
-        network=BiLSTMOptions(vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3),
-        training=Training(
-            epochs=2,
-            learning_rate=0.004,
-            vector_rate=vector_rate,
-            schedule="linear",
-            batch_size=128,
-            batch_tokens=8192,
-            crop_tokens=400,
-            word_dropout=0.05,
-            soft_labels=True,
-            adversarial=adversarial,
-        ),
-    )
-
-
-TRAINER = Trainer(
-    "sentiment",
-    (
-        ReviewRecipe(
-            name="sentiment",
-            summary="A BiLSTM on word vectors learned from IMDB, blended with an n-gram model.",
-            seconds=300,
-            max_tokens=1500,
-            short_texts=True,
-            calibrate_by_length=True,
-            composed_phrases=24_000,
-            members={"bilstm": _bilstm(vector_rate=0.25, adversarial=0), "ngrams": NGRAMS},
-        ),
-        ReviewRecipe(
-            name="sentiment-best",
-            summary="The shipped model: the same, with a large teacher, self-training and adversarial noise.",
-            seconds=2200,
-            max_tokens=1500,
-            short_texts=True,
-            calibrate_by_length=True,
-            composed_phrases=24_000,
-            taught_sentences=70_000,
-            self_training=1,
-            members={"bilstm": _bilstm(vector_rate=0.6, adversarial=0.8), "ngrams": NGRAMS},
-        ),
-        ReviewRecipe(
-            name="sentiment-quick",
-            summary="A linear model on hashed, naive-Bayes-weighted word 1–3-grams.",
-            seconds=15,
-            max_tokens=3000,
-            validation_percent=4,
-            members={"ngrams": NGRAMS},
-        ),
-        ReviewRecipe(
-            name="sentiment-tutorial",
-            summary="MindSpore's tutorial: a 2-layer BiLSTM of 256 on trainable GloVe.",
-            seconds=2800,
-            max_tokens=500,
-            validation_percent=30,
-            members={
-                "bilstm": Member(
-                    network=BiLSTMOptions(
-                        vectors="glove",
-                        vocabulary_size=400_000,
-                        hidden_size=256,
-                        layers=2,
-                        pooling="final",
-                        single_logit=True,
-                        memory_span=200,
-                    ),
-                    training=Training(epochs=3, keep="loss"),
-                )
-            },
-        ),
-        ReviewRecipe(
-            name="sentiment-d2l",
-            summary="Dive into Deep Learning: a 2-layer BiLSTM of 100 on frozen GloVe.",
-            seconds=1400,
-            max_tokens=500,
-            validation_percent=5,
-            members={
-                "bilstm": Member(
-                    network=BiLSTMOptions(
-                        vectors="glove",
-                        freeze_vectors=True,
-                        vocabulary_size=400_000,
-                        min_count=5,
-                        hidden_size=100,
-                        layers=2,
-                        pooling="ends",
-                        memory_span=200,
-                    ),
-                    training=Training(epochs=5, learning_rate=0.01),
-                )
-            },
-        ),
-        ReviewRecipe(
-            name="sentiment-textrnn",
-            summary="TextRNN: one BiLSTM layer averaged over time, with L2, decay and clipping.",
-            seconds=240,
-            max_tokens=500,
-            members={
-                "bilstm": Member(
-                    network=BiLSTMOptions(
-                        vectors="learned", hidden_size=64, pooling="mean", output_dropout=0.5
-                    ),
-                    training=Training(
-                        epochs=2,
-                        learning_rate=0.003,
-                        schedule="staircase",
-                        decay_steps=200,
-                        decay_rate=0.7,
-                        l2=1e-6,
-                        clip_norm=5,
-                        validate_every=175,
-                        keep_last=3,
-                    ),
-                )
-            },
-        ),
-        ReviewRecipe(
-            name="sentiment-textcnn",
-            summary="Kim's TextCNN: 100 filters each of widths 3, 4 and 5.",
-            seconds=220,
-            members={
-                "textcnn": Member(
-                    network=TextCNNOptions(vectors="learned", dropout=0.5),
-                    training=Training(epochs=3, learning_rate=0.002, schedule="linear", batch_size=50),
-                )
-            },
-        ),
+_TUTORIAL = Member(
+    network=_GLOVE.but(hidden_size=256, pooling="final", single_logit=True),
+    training=Training(epochs=3, keep="loss"),
+)
+_D2L = Member(
+    network=_GLOVE.but(freeze_vectors=True, min_count=5, hidden_size=100, pooling="ends"),
+    training=Training(epochs=5, learning_rate=0.01),
+)
+_STAIRS = Training(schedule="staircase", learning_rate=0.003, decay_steps=200, decay_rate=0.7)
+_TEXTRNN = Member(
+    network=BiLSTMOptions(vectors="learned", hidden_size=64, pooling="mean", output_dropout=0.5),
+    training=_STAIRS.but(epochs=2, l2=1e-6, clip_norm=5.0, validate_every=175, keep_last=3),
+)
+_TEXTCNN = Member(
+    network=TextCNNOptions(vectors="learned", dropout=0.5),
+    training=Training(epochs=3, learning_rate=0.002, schedule="linear", batch_size=50),
+)
+_BLEND = ReviewRecipe(
+    name="sentiment",
+    summary="A BiLSTM on word vectors learned from IMDB, blended with an n-gram model.",
+    seconds=300,
+    max_tokens=1500,
+    short_texts=True,
+    calibrate_by_length=True,
+    composed_phrases=24_000,
+    members={"bilstm": _BILSTM.trained_with(vector_rate=0.25), "ngrams": NGRAMS},
+)
+_RECIPES = (
+    _BLEND,
+    _BLEND.but(
+        name="sentiment-best",
+        summary="The shipped model: the same, with a large teacher, self-training and adversarial noise.",
+        seconds=2200,
+        taught_sentences=70_000,
+        self_training=1,
+        members={"bilstm": _BILSTM.trained_with(vector_rate=0.6, adversarial=0.8), "ngrams": NGRAMS},
+    ),
+    ReviewRecipe(
+        name="sentiment-quick",
+        summary="A linear model on hashed, naive-Bayes-weighted word 1–3-grams.",
+        seconds=15,
+        max_tokens=3000,
+        validation_percent=4,
+        members={"ngrams": NGRAMS},
+    ),
+    ReviewRecipe(
+        name="sentiment-tutorial",
+        summary="MindSpore's tutorial: a 2-layer BiLSTM of 256 on trainable GloVe.",
+        seconds=2800,
+        max_tokens=500,
+        validation_percent=30,
+        members={"bilstm": _TUTORIAL},
+    ),
+    ReviewRecipe(
+        name="sentiment-d2l",
+        summary="Dive into Deep Learning: a 2-layer BiLSTM of 100 on frozen GloVe.",
+        seconds=1400,
+        max_tokens=500,
+        validation_percent=5,
+        members={"bilstm": _D2L},
+    ),
+    ReviewRecipe(
+        name="sentiment-textrnn",
+        summary="TextRNN: one BiLSTM layer averaged over time, with L2, decay and clipping.",
+        seconds=240,
+        max_tokens=500,
+        members={"bilstm": _TEXTRNN},
+    ),
+    ReviewRecipe(
+        name="sentiment-textcnn",
+        summary="Kim's TextCNN: 100 filters each of widths 3, 4 and 5.",
+        seconds=220,
+        members={"textcnn": _TEXTCNN},
     ),
 )
+TRAINER = Trainer("sentiment", _RECIPES)

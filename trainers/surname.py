@@ -32,61 +32,39 @@ class SurnameRecipe(Recipe):
         return session.blend(members)
 
 
-TRAINER = Trainer(
-    "surname",
-    (
-        SurnameRecipe(
-            name="surname",
-            summary="A BiLSTM and a TextCNN over letters, blended with a letter model of each language.",
-            seconds=140,
-            tokenizer="letters",
-            max_tokens=40,
-            balance=0.4,
-            refit=True,
-            members={
-                "bilstm": Member(
-                    network=BiLSTMOptions(
-                        embedding_size=32, hidden_size=96, embedding_dropout=0.1, dropout=0.3
-                    ),
-                    training=Training(
-                        epochs=11, learning_rate=0.012, schedule="linear", batch_size=128, keep="loss"
-                    ),
-                ),
-                "textcnn": Member(
-                    network=TextCNNOptions(
-                        embedding_size=32, widths=(2, 3, 4), filters=128, embedding_dropout=0.1, dropout=0.3
-                    ),
-                    training=Training(
-                        epochs=11, learning_rate=0.01, schedule="linear", batch_size=128, keep="loss"
-                    ),
-                ),
-                "ngrams": Member(
-                    network=NgramOptions(
-                        word_order=5, weighting="counts", start="language-model", max_weights=1_500_000
-                    ),
-                    training=Training(epochs=1, learning_rate=1e-5, batch_size=2048),
-                ),
-            },
-        ),
-        SurnameRecipe(
-            name="surname-tutorial",
-            summary="The tutorial's plain recurrent network, one name a step for 10,000 steps.",
-            seconds=50,
-            tokenizer="capitalized-letters",
-            max_tokens=40,
-            members={
-                "elman": Member(
-                    network=ElmanOptions(),
-                    training=Training(
-                        epochs=1,
-                        balanced_steps=10_000,
-                        batch_size=1,
-                        optimizer="momentum",
-                        validate_every=500,
-                        keep="last",
-                    ),
-                )
-            },
-        ),
+_NETWORKS = Training(epochs=11, schedule="linear", batch_size=128, keep="loss")
+_BILSTM = BiLSTMOptions(embedding_size=32, hidden_size=96, embedding_dropout=0.1, dropout=0.3)
+_TEXTCNN = TextCNNOptions(
+    embedding_size=32, widths=(2, 3, 4), filters=128, embedding_dropout=0.1, dropout=0.3
+)
+_LETTER_MODEL = NgramOptions(word_order=5, weighting="counts", start="language-model", max_weights=1_500_000)
+_ONE_AT_A_TIME = Training(
+    epochs=1, balanced_steps=10_000, batch_size=1, optimizer="momentum", validate_every=500, keep="last"
+)
+_RECIPES = (
+    SurnameRecipe(
+        name="surname",
+        summary="A BiLSTM and a TextCNN over letters, blended with a letter model of each language.",
+        seconds=140,
+        tokenizer="letters",
+        max_tokens=40,
+        balance=0.4,
+        refit=True,
+        members={
+            "bilstm": Member(network=_BILSTM, training=_NETWORKS.but(learning_rate=0.012)),
+            "textcnn": Member(network=_TEXTCNN, training=_NETWORKS.but(learning_rate=0.01)),
+            "ngrams": Member(
+                network=_LETTER_MODEL, training=Training(epochs=1, learning_rate=1e-5, batch_size=2048)
+            ),
+        },
+    ),
+    SurnameRecipe(
+        name="surname-tutorial",
+        summary="The tutorial's plain recurrent network, one name a step for 10,000 steps.",
+        seconds=50,
+        tokenizer="capitalized-letters",
+        max_tokens=40,
+        members={"elman": Member(network=ElmanOptions(), training=_ONE_AT_A_TIME)},
     ),
 )
+TRAINER = Trainer("surname", _RECIPES)

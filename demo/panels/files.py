@@ -13,14 +13,7 @@ from demo.panels.context import TabContext
 from demo.panels.report import score_sheet
 from demo.views.markup import heading, note, shorten, table
 from trainers.data.table_dataset import column_to_use
-from trainers.data.tables import (
-    Table,
-    choose_label_column,
-    choose_text_column,
-    label_choices,
-    open_table,
-    read_labelled,
-)
+from trainers.data.tables import Table, choose_label_column, choose_text_column, label_choices, read_labelled
 from trainers.errors import UserError
 from trainers.insight.evaluation import score_rows
 from trainers.insight.labelling import label_file
@@ -50,12 +43,6 @@ def encoding_field() -> gr.Dropdown:
 def encoding_note(opened: Table) -> Markup:
     found = opened.origin.encoding
     return note(found and f"Read as {found}. If letters look wrong, choose or type another encoding.")
-
-
-def open_upload(tab: TabContext, path: str | None, encoding: str | None) -> Table:
-    if path and encoding:
-        return open_table(Path(path), tab.workspace.table_limits, encoding)
-    return tab.workspace.open_upload(path)
 
 
 def guessed_columns(rows: Table | None, trained_on: tuple[str, str] = ("", "")) -> list[dict]:
@@ -94,7 +81,7 @@ def files_panel(tab: TabContext) -> None:
             return [*guessed_columns(None), no_download, ""]
         try:
             trained_on = tab.card(request, choice).columns if choice else ("", "")
-            opened = open_upload(tab, path, named).expecting(*trained_on)
+            opened = tab.workspace.open_upload(path, named).expecting(*trained_on)
         except UserError as error:  # in place of the last file's result
             return [*guessed_columns(None), no_download, note(plain_message(error), "failure")]
         first = _preview(opened.columns, (row.cells for row in islice(opened.rows(), _FIRST_ROWS)))
@@ -137,7 +124,7 @@ def files_panel(tab: TabContext) -> None:
         request: gr.Request,
         progress: gr.Progress = gr.Progress(),
     ) -> Markup:
-        opened = open_upload(tab, path, named).expecting(*tab.card(request, choice).columns)
+        opened = tab.workspace.open_upload(path, named).expecting(*tab.card(request, choice).columns)
         rows = read_labelled(opened, text or "", label or "")
         report = progress_of(progress, tab.workspace.file_seconds)
         scored = tab.ask(request, choice, score_rows, rows, opened.name, None, progress=report)

@@ -8,7 +8,11 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.events import Trigger, on
+from demo.panels.context import TabContext
+from demo.panels.files import files_panel
 from demo.panels.fold import Fold
+from demo.panels.predict import PredictPanel
+from demo.panels.report import report_panel
 from demo.views.markup import note
 from demo.workspace import Workspace
 from trainers.errors import UserError
@@ -31,7 +35,14 @@ _BUSY = {
 }
 
 
-def export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
+def closing_panels(tab: TabContext, predict: PredictPanel) -> None:
+    """With which every model's tab ends."""
+    report_panel(tab, predict)
+    files_panel(tab)
+    _export_panel(tab.workspace, tab.model)
+
+
+def _export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
     fold = Fold("Take it with you")
     with fold.section:
         kind = gr.Radio(_FORMATS, value="zip", label="Format", info=_ABOUT)

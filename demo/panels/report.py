@@ -9,7 +9,7 @@ from demo.panels.fold import Fold
 from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
 from demo.panels.predict import PredictPanel
 from demo.views import markup
-from demo.views.curves import curves
+from demo.views.charts import curves
 from demo.views.markup import heading, note, shorten, table
 from demo.views.plots import confusion_figure
 from trainers.model.card import Card, TaskCard

@@ -15,7 +15,7 @@ from demo.panels.fields import (
     in_browser,
     with_choices,
 )
-from demo.views.curves import curves
+from demo.views.charts import curves
 from demo.views.markup import excerpt, heading, note, short_label, table
 from demo.workspace import Choices
 from trainers.errors import UserError

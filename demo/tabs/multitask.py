@@ -8,11 +8,9 @@ from markupsafe import Markup
 
 from demo.events import on
 from demo.panels.context import TabContext
-from demo.panels.files import files_panel
 from demo.panels.fold import Fold
-from demo.panels.moving import export_panel
+from demo.panels.moving import closing_panels
 from demo.panels.predict import Answer, PredictPanel, predict_panel
-from demo.panels.report import report_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
 from demo.views.markup import heading, join, note, table
@@ -42,9 +40,7 @@ def build(tab: TabContext) -> PredictPanel:
     fold = Fold("Results beside the paper's")
     with fold.section:
         results = gr.HTML()
-    report_panel(tab, predict)
-    files_panel(tab)
-    export_panel(tab.workspace, tab.model)
+    closing_panels(tab, predict)
 
     def show_gates(answer: Answer | None, request: gr.Request) -> Markup:
         if answer is None:

@@ -8,30 +8,17 @@ from markupsafe import Markup
 
 from demo.events import on, plain_message
 from demo.panels.context import TabContext
-from demo.panels.files import (
-    FORMATS,
-    encoding_field,
-    encoding_note,
-    files_panel,
-    guessed_columns,
-    open_upload,
-)
+from demo.panels.files import FORMATS, encoding_field, encoding_note, guessed_columns
 from demo.panels.mistakes import suspects_panel
-from demo.panels.moving import export_panel
+from demo.panels.moving import closing_panels
 from demo.panels.predict import PredictPanel, predict_panel
-from demo.panels.report import report_panel
 from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
 from demo.views.markup import heading, note, shorten, table, tiles
 from trainers import own_data
-from trainers.data.splits import text_key
-from trainers.data.tables import (
-    LabelledRows,
-    Table,
-    check_trainable,
-    read_labelled,
-)
+from trainers.data.dataset import text_key
+from trainers.data.tables import LabelledRows, Table, check_trainable, read_labelled
 from trainers.errors import UserError
 from trainers.storage import ASSETS
 
@@ -50,10 +37,8 @@ def build(tab: TabContext) -> PredictPanel:
     predict = predict_panel(tab, "Text", lines=2)
     why_panel(tab, predict)
     textcnn_panel(tab, predict)
-    report_panel(tab, predict)
     suspects_panel(tab)
-    files_panel(tab)
-    export_panel(tab.workspace, tab.model)
+    closing_panels(tab, predict)
     return predict
 
 
@@ -91,7 +76,7 @@ def _table_panel(tab: TabContext) -> None:
 
     def guess_columns(path: str | None, named: str | None) -> list[dict]:
         try:
-            return guessed_columns(open_upload(tab, path, named))
+            return guessed_columns(tab.workspace.open_upload(path, named))
         except UserError:  # the overview that follows says why
             return guessed_columns(None)
 
@@ -99,7 +84,7 @@ def _table_panel(tab: TabContext) -> None:
         if not path:
             return Markup("")
         try:
-            opened = open_upload(tab, path, named)
+            opened = tab.workspace.open_upload(path, named)
             return _overview(opened, read_labelled(opened, text or "", label or ""))
         except UserError as error:
             return note(plain_message(error), "failure")

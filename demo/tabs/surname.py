@@ -1,10 +1,8 @@
 """The surname tab."""
 
 from demo.panels.context import TabContext
-from demo.panels.files import files_panel
-from demo.panels.moving import export_panel
+from demo.panels.moving import closing_panels
 from demo.panels.predict import PredictPanel, predict_panel
-from demo.panels.report import report_panel
 from demo.panels.train import train_panel
 from demo.panels.why import reading_panel, why_panel
 from trainers import surname
@@ -21,7 +19,5 @@ def build(tab: TabContext) -> PredictPanel:
     why_panel(tab, predict)
     reading_panel(tab, predict)
     train_panel(tab)
-    report_panel(tab, predict)
-    files_panel(tab)
-    export_panel(tab.workspace, tab.model)
+    closing_panels(tab, predict)
     return predict

@@ -6,6 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from demo.views.markup import join, shorten
+from trainers.model.card import Point
 
 # Okabe and Ito's colours, which colour-blind people can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
@@ -75,3 +76,17 @@ def _ticks(low: float, high: float) -> np.ndarray:
     rough = (high - low) / 4
     step = next(size for size in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough)) if size >= rough)
     return np.arange(np.floor(low / step), np.ceil(high / step) + 1) * step
+
+
+def curves(points: list[Point], stage: str | None) -> Markup:
+    def line(measure: str, scale: float = 1) -> Line:
+        values = [(point.step, getattr(point, measure)) for point in points if point.stage == stage]
+        return [(step, scale * value) for step, value in values if value is not None]
+
+    loss = line_chart(
+        f"Loss, {stage}", "Step", {"training": line("loss"), "validation": line("validation_loss")}
+    )
+    accuracy = line_chart(
+        "Accuracy, %", "Step", {"training": [], "validation": line("validation_accuracy", 100)}
+    )
+    return Markup('<div class="pair">{}{}</div>').format(loss, accuracy)

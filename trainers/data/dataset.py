@@ -1,7 +1,7 @@
-"""Labelled examples, and the tasks that they make up."""
+"""Labelled examples, the tasks that they make up, and stratified splits that keep copies together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -51,6 +51,10 @@ class Task:
     def unseen_test(self) -> Examples:
         return self.test if self.seen_in_training is None else self.test.where(~self.seen_in_training)
 
+    def holding_out(self, pool: Examples, mask: np.ndarray) -> "Task":
+        """Trained on the rest of `pool`, and validated on these rows of it."""
+        return replace(self, train=pool.where(~mask), validation=pool.where(mask))
+
     def everything(self) -> Examples:
         return self.train + self.validation + self.test
 
@@ -69,3 +73,28 @@ class Dataset:
     def digest(self) -> str:
         splits = [split for task in self.tasks for split in (task.train, task.validation, task.test)]
         return digest(chain.from_iterable((*split.texts, split.labels) for split in splits))
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or closing punctuation."""
+    return "".join(text.casefold().split()).rstrip(".!?。！？") or text
+
+
+def assign_folds(examples: Examples, folds: int, seed: int) -> np.ndarray:
+    """A fold for each row, or -1 for a row that must stay in training: its class has no other text."""
+    numbers: dict[str, int] = {}
+    group_of = np.array([numbers.setdefault(text_key(text), len(numbers)) for text in examples.texts])
+    _, first_rows, sizes = np.unique(group_of, return_index=True, return_counts=True)
+    classes = examples.labels[first_rows]
+    # Deal the groups out like cards: class by class, large groups first, otherwise at random.
+    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), -sizes, classes))
+    fold_of = np.empty(len(classes), np.int32)
+    fold_of[order] = np.arange(len(order)) % folds
+    fold_of[np.bincount(classes)[classes] == 1] = -1
+    return fold_of[group_of]
+
+
+def hold_out(examples: Examples, one_in: int, seed: int) -> tuple[Examples, Examples]:
+    """The rest, and about one row in `one_in` of each class."""
+    held = assign_folds(examples, one_in, seed) == one_in - 1
+    return examples.where(~held), examples.where(held)

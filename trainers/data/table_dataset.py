@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples, Task
-from trainers.data.splits import hold_out, text_key
+from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples, Task, hold_out, text_key
 from trainers.data.tables import (
     LabelledRows,
     Notice,

@@ -22,15 +22,13 @@ def copy_without_data(folder: Path, target: Path, with_answers: bool = False) ->
         for number, member in enumerate(members):
             features, weights = member.features.shareable(card.from_table, member.weights)
             members[number] = replace(member, features=features, weights=weights)
-        curves = [point.model_copy(update={"plane": None}) for point in card.curves]  # in the old word order
-        card = card.model_copy(update={"curves": curves})
+        curves = [point.but(plane=None) for point in card.curves]  # in the old word order
+        card = card.but(curves=curves)
     if card.from_table:
         card = _without_table(card)
     if card.from_table or not with_answers:  # answers are filed under checksums of the texts
-        card = card.model_copy(
-            update={"tasks": [t.model_copy(update={"answers_file": None}) for t in card.tasks]}
-        )
-    card = save_model(target, card.model_copy(update={"format": FORMAT}), members)
+        card = card.but(tasks=[t.but(answers_file=None) for t in card.tasks])
+    card = save_model(target, card.but(format=FORMAT), members)
     for name in filter(None, (task.answers_file for task in card.tasks)):
         shutil.copy(folder / name, target)
     return card
@@ -48,12 +46,10 @@ def _without_table(card: Card) -> Card:
     files = {key: "private" for key, name in card.settings.items() if key.endswith("_file") and name}
     settings = {key: value for key, value in card.settings.items() if key != "sentences"}
     names = {task.name: "Table" if len(card.tasks) == 1 else task.name for task in card.tasks}
-    return card.model_copy(
-        update={
-            "data": _TABLE,
-            "remarks": [],
-            "settings": settings | files,
-            "tasks": [task.model_copy(update={"name": names[task.name]}) for task in card.tasks],
-            "trials": [trial.model_copy(update={"task": names.get(trial.task, "")}) for trial in card.trials],
-        }
+    return card.but(
+        data=_TABLE,
+        remarks=[],
+        settings=settings | files,
+        tasks=[task.but(name=names[task.name]) for task in card.tasks],
+        trials=[trial.but(task=names.get(trial.task, "")) for trial in card.trials],
     )

@@ -28,8 +28,6 @@ _APP = '''\
 import sys
 from pathlib import Path
 
-import yaml
-
 from textlab import serve
 
 sys.exit(serve(["--only", str(Path(__file__).parent / "model"), "--title=" + {title}, *sys.argv[1:]]))

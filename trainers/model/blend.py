@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trainers.model.metrics import Record
 from trainers.model.target import Target
+from trainers.settings import Record
 
 MIDDLING_LENGTH = 50  # tokens at which a text counts as half short, half long
 _SMALLEST_WEIGHT = 0.01  # so that useless validation data cannot flatten a model, or turn it round

@@ -6,9 +6,10 @@ from pydantic import Field
 
 from trainers.data.features.tokenizers import TokenizerName
 from trainers.model.blend import Blend
-from trainers.model.metrics import Record, Scores
+from trainers.model.metrics import Scores
 from trainers.model.target import ONE_LABEL, Target
 from trainers.nets.options import AnyOptions, Sizes
+from trainers.settings import Record
 
 FORMAT = 2
 ScoredOn = Literal["test", "cross-validation", "validation", "training"]

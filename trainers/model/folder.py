@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -34,11 +34,17 @@ class StoredMember:
     features: Features
     weights: Arrays
 
+    def halved(self) -> "StoredMember":
+        """In half precision, as it is stored."""
+        return replace(
+            self, weights={name: values.astype(np.float16) for name, values in self.weights.items()}
+        )
+
 
 def save_model(folder: Path, card: Card, members: Sequence[StoredMember]) -> Card:
     cards = []
     for member in members:
-        halves = {name: values.astype(np.float16) for name, values in member.weights.items()}
+        halves = member.halved().weights
         files = {"words": _store(folder, "words-{}.json", json.dumps(member.features.words).encode())}
         # A large table gets a file to itself, which members that have it in common then share.
         for name in [name for name, values in halves.items() if values.nbytes > 1 << 20]:
@@ -47,7 +53,7 @@ def save_model(folder: Path, card: Card, members: Sequence[StoredMember]) -> Car
         if table := member.features.arrays():
             files["table"] = store_arrays(folder, "table", table)
         cards.append(MemberCard(name=member.name, network=member.options, sizes=member.sizes, files=files))
-    card = card.model_copy(update={"members": cards})
+    card = card.but(members=cards)
     write_card(folder, card)
     return card
 

@@ -3,15 +3,10 @@
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+
+from trainers.settings import Record
 
 Z_95 = 1.959964
-
-
-class Record(BaseModel):
-    """Something stored as JSON."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class ClassScores(Record):

@@ -49,13 +49,8 @@ class Network(nn.Cell):
 
     def trainable(self, task: int) -> dict[str, Parameter]:
         """What a step on `task` may move: the shared weights and its own."""
-        others = {
-            id(parameter)
-            for per_task in self._all(PerTask)
-            for number, cell in enumerate(per_task)
-            if number != task
-            for parameter in cell.get_parameters()
-        }
+        cells = [cell for per_task in self._all(PerTask) for n, cell in enumerate(per_task) if n != task]
+        others = {id(parameter) for cell in cells for parameter in cell.get_parameters()}
         return {
             name: parameter
             for name, parameter in self.parameters_and_names()

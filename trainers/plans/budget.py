@@ -44,7 +44,7 @@ def fit_to(
         steps, fewest_epochs = rows / batch, 3
         # A rare n-gram's gradient goes as 1 / batch. Epsilon follows it, and a little more: the smaller
         # the table, the less one sighting of an n-gram should count.
-        training = training.model_copy(update={"epsilon": training.epsilon * min((512 / batch) ** 1.3, 50)})
+        training = training.but(epsilon=training.epsilon * min((512 / batch) ** 1.3, 50))
     else:
         tokens = np.minimum(workload.lengths, training.crop_tokens or workload.lengths.max()).sum()
         batch = min(training.batch_size, max(16, 1 << (rows // (3 * _FEWEST_STEPS)).bit_length() >> 1))
@@ -56,5 +56,5 @@ def fit_to(
     if epochs < min(fewest_epochs, training.epochs) and not needed:
         return None, 0.0
     epochs = max(epochs, 1)
-    training = training.model_copy(update={"epochs": epochs, "batch_size": batch})
+    training = training.but(epochs=epochs, batch_size=batch)
     return Member(network=network, training=training), setup + epochs * per_epoch

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
-from trainers.data.public.benchmarks import load_benchmarks
+from trainers.data.public.benchmarks import Benchmark, load_benchmarks
 from trainers.data.public.composed import composed
 from trainers.data.public.download import find
 from trainers.data.public.imdb import load_corpus, verdict_sentences
@@ -29,19 +29,13 @@ class ReviewRecipe(Recipe):
     )
     short_texts: bool = Field(False, description="Also train on the Treebank's labelled phrases.")
     composed_phrases: int = Field(
-        0,
-        ge=0,
-        le=200_000,
-        description="With short_texts, also train on this many made-up negations and contrasts.",
+        0, ge=0, le=200_000, description="With short_texts, add this many made-up negations and contrasts."
     )
     taught_sentences: int = Field(
         0, ge=0, le=200_000, description="Also train on this many review sentences that DistilBERT labels."
     )
     self_training: int = Field(
-        0,
-        ge=0,
-        le=100,
-        description="Further epochs with the unlabelled reviews too, as the model labels them.",
+        0, ge=0, le=100, description="Further epochs with unlabelled reviews, as the model labels them."
     )
 
     def sources(self) -> list[Source]:
@@ -56,20 +50,14 @@ class ReviewRecipe(Recipe):
         return super().expected_seconds(original) + more + 500 * (self.self_training - original.self_training)
 
     def load_own(self, progress: Progress) -> Dataset:
+        names: list[Benchmark] = ["imdb", "sst2"] if self.short_texts else ["imdb"]
         dataset = load_benchmarks(
-            ["imdb", "sst2"] if self.short_texts else ["imdb"],
-            progress,
-            phrases=True,
-            imdb_text=True,
-            validation_percent=self.validation_percent,
+            names, progress, phrases=True, imdb_text=True, validation_percent=self.validation_percent
         )
         reviews, *others = dataset.tasks
         for phrases in others:  # one head for both; the test set stays IMDB's
-            reviews = replace(
-                reviews,
-                train=reviews.train + phrases.train,
-                validation=reviews.validation + phrases.validation,
-            )
+            train, validation = reviews.train + phrases.train, reviews.validation + phrases.validation
+            reviews = replace(reviews, train=train, validation=validation)
         return replace(dataset, tasks=[reviews])
 
     def plan(self, session: Session) -> Draft:

@@ -9,8 +9,7 @@ from math import inf
 
 import numpy as np
 
-from trainers.data.dataset import NO_EXAMPLES, Task
-from trainers.data.splits import assign_folds
+from trainers.data.dataset import NO_EXAMPLES, Task, assign_folds
 from trainers.errors import UserError
 from trainers.model.card import ScoredOn, Trial
 from trainers.plans.budget import SMALL_TABLE, fit_to, is_cross_validated, reading_seconds, workload_of
@@ -35,15 +34,8 @@ class Search:
         self.pool = task.everything() if self.cross_validated else task.train + task.validation
         self.splits = [task]
         if len(self.pool) < SMALL_TABLE:
-            self.fold_of = assign_folds(self.pool, FOLDS, session.configuration.seed)
-            self.splits = [
-                replace(
-                    task,
-                    train=self.pool.where(self.fold_of != fold),
-                    validation=self.pool.where(self.fold_of == fold),
-                )
-                for fold in range(self.fold_of.max() + 1)
-            ]
+            fold_of = assign_folds(self.pool, FOLDS, session.configuration.seed)
+            self.splits = [task.holding_out(self.pool, fold_of == fold) for fold in range(fold_of.max() + 1)]
         if not self.splits or not len(self.splits[0].validation):
             raise UserError("No class has two different texts, so nothing can be held out to judge a model.")
         self.held_out = sum((split.validation for split in self.splits), NO_EXAMPLES)
@@ -161,17 +153,8 @@ class Search:
 
     def _record(self, name: str, right: np.ndarray | None, seconds: float = 0.0, outcome: str = "") -> None:
         accuracy, examples = (None, 0) if right is None else (float(right.mean()), len(right))
-        self.trials.append(
-            Trial(
-                name=name,
-                task=self.task.name,
-                accuracy=accuracy,
-                examples=examples,
-                scored_on=self.scored_on,
-                seconds=seconds,
-                outcome=outcome,
-            )
-        )
+        trial = Trial(name=name, task=self.task.name, scored_on=self.scored_on, outcome=outcome)
+        self.trials.append(trial.but(accuracy=accuracy, examples=examples, seconds=seconds))
 
     def _finish(self) -> Draft:
         logits = self.judges.cross_validated(self.tried) if len(self.splits) > 1 else self._blended()
@@ -186,8 +169,6 @@ class Search:
                 trained = self.session.refit(f"{candidate.name}, all rows", member, trained, self.pool)
             members.append(trained)
         draft = replace(self.session.blend(members), trials=self.trials)
-        return (
-            draft.scored(self.task.name, logits, self.held_out, "cross-validation")
-            if self.cross_validated
-            else draft
-        )
+        if self.cross_validated:
+            return draft.scored(self.task.name, logits, self.held_out, "cross-validation")
+        return draft

@@ -108,7 +108,7 @@ class MultitaskRecipe(Recipe):
 
     def _train_apart(self, session: Session, publish: bool) -> list[Trained]:
         options = SingleOptions(**self.member.network.model_dump(exclude={"architecture"}))
-        member = self.member.model_copy(update={"network": options})
+        member = self.member.but(network=options)
         trained: list[Trained] = []
         for number, task in enumerate(session.dataset.tasks):
             prepared = self._weighted(session.prepare(member, {number: task}))
@@ -144,11 +144,8 @@ class MultitaskRecipe(Recipe):
         model = session.train(
             "language model", member, replace(prepared, options=options, sizes=sizes, tasks=tasks)
         )
-        return {
-            name: values
-            for name, values in model.weights.items()
-            if name.startswith(("embedding.", "shared."))
-        }
+        kept = ("embedding.", "shared.")
+        return {name: values for name, values in model.weights.items() if name.startswith(kept)}
 
     def _fine_tune(
         self, session: Session, prepared: Prepared, joint: Trained
@@ -157,7 +154,7 @@ class MultitaskRecipe(Recipe):
         member = self.member.trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
         options = prepared.options
         if not self.fine_tune_vectors:
-            options = options.model_copy(update={"freeze_vectors": True})
+            options = options.but(freeze_vectors=True)
         prepared = replace(prepared, options=options, start=joint.weights)
         copies, better = [], []
         for number, task in enumerate(session.dataset.tasks):

@@ -49,14 +49,9 @@ def taught(sentences: list[str], progress: Progress) -> Examples:
         ) as replica:  # a token costs it 100 times a BiLSTM's time
             return {"odds": np.diff(logits_of(network, encoded, 0, report, replica))[:, 0]}
 
-    odds = np.concatenate(
-        [
-            cached(
-                "taught",
-                [TEACHER.mirrors[0].sha256, *sentences[start : start + _PIECE]],
-                partial(label, start),
-            )["odds"]
-            for start in range(0, len(sentences), _PIECE)
-        ]
-    )
+    def labelled(start: int) -> np.ndarray:
+        made_from = [TEACHER.mirrors[0].sha256, *sentences[start : start + _PIECE]]
+        return cached("taught", made_from, partial(label, start))["odds"]
+
+    odds = np.concatenate([labelled(start) for start in range(0, len(sentences), _PIECE)])
     return Examples(sentences, (odds > 0).astype(np.int32), expit(-np.abs(odds) / _TEMPERATURE))

@@ -58,7 +58,7 @@ class RecordedSession(Session):
             raise self.too_large()
         files = {name: answers.store(self.run.folder) for name, answers in draft.answers.items()}
         recorded = {
-            "tasks": [task.model_copy(update={"answers_file": files.get(task.name)}) for task in draft.tasks],
+            "tasks": [task.but(answers_file=files.get(task.name)) for task in draft.tasks],
             "curves": self.run.history()[0],
             "seconds": round(self.monitor.seconds, 1),
         }
@@ -104,12 +104,9 @@ class RecordedSession(Session):
                 replace(task, validation=task.train).validate(loop.network)[0],
             )
         predicted, _ = task.target.decide(logits)
+        texts, actual = examples.texts, examples.labels
         return [
-            Guess(
-                text=examples.texts[row][:200],
-                predicted=names[predicted[row]],
-                actual=names[examples.labels[row]],
-            )
+            Guess(text=texts[row][:200], predicted=names[predicted[row]], actual=names[actual[row]])
             for row in np.sort(rng.permutation(len(examples))[:GUESSES])
         ]
 

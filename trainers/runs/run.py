@@ -19,7 +19,7 @@ import psutil
 from trainers.errors import UserError
 from trainers.model.card import Point
 from trainers.model.folder import CARD
-from trainers.model.metrics import Record
+from trainers.settings import Record
 from trainers.storage import home, patiently, write_atomically
 from trainers.training.recipe import Recipe
 
@@ -120,11 +120,8 @@ class Run:
         status = self._stored_status()
         if status.live and not _is_alive(status.process):
             latest = self._stored_status()  # it may have written its last word just before it left
-            return (
-                latest
-                if latest != status
-                else Status(state="failed", message=VANISHED, seconds=status.seconds)
-            )
+            vanished = Status(state="failed", message=VANISHED, seconds=status.seconds)
+            return latest if latest != status else vanished
         return status
 
     def report(self, state: State, message: str = "", pid: int | None = None, **details: Any) -> None:
@@ -188,7 +185,7 @@ def list_runs(parent: Path) -> list[tuple[Run, Spec]]:
     runs = []
     for run, spec in sorted(found, key=lambda pair: (pair[1].created, pair[0].folder)):
         taken.add(title := _distinct(spec.title, taken))
-        runs.append((run, spec.model_copy(update={"title": title})))
+        runs.append((run, spec.but(title=title)))
     return runs[::-1]
 
 

@@ -115,8 +115,5 @@ def parse_changes(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _settings_of(group: Settings, location: Location) -> dict[str, Setting]:
-    return {
-        name: Setting((*location, name), getattr(group, name), field)
-        for name, field in type(group).model_fields.items()
-        if field.description
-    }
+    described = {name: field for name, field in type(group).model_fields.items() if field.description}
+    return {name: Setting((*location, name), getattr(group, name), described[name]) for name in described}

@@ -37,7 +37,7 @@ class Draft:
         card = next(task for task in self.tasks if task.name == name)
         probabilities = card.target.probabilities(logits)
         scores = card.target.score(probabilities, examples.labels, card.labels)
-        scored = card.model_copy(update={"scores": scores, "scored_on": scored_on})
+        scored = card.but(scores=scores, scored_on=scored_on)
         return replace(
             self,
             tasks=[scored if task is card else task for task in self.tasks],

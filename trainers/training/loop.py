@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from math import inf
 
 import numpy as np
@@ -31,7 +31,6 @@ class Position:
     fraction: float = 0.0  # of all the training that is planned
     finished: bool = False
     best_score: float = -1e30
-    best_step: int = 0
     stale: int = 0  # validations since the best one
     calm_epochs: int = 0  # in a row under `stop_loss`
     epoch_loss: float = 0.0
@@ -152,23 +151,18 @@ class Loop:
         else:
             score = -loss if training.keep == "loss" else accuracy - 1e-6 * loss
         if score > at.best_score:
-            self.best, at.best_score, at.best_step, at.stale = self.latest, score, at.step, 0
+            self.best, at.best_score, at.stale = self.latest, score, 0
         else:
             at.stale += 1
             at.finished |= at.stale == training.patience
-        return self._point().model_copy(update={"validation_loss": loss, "validation_accuracy": accuracy})
+        return self._point().but(validation_loss=loss, validation_accuracy=accuracy)
 
     def _point(self) -> Point:
         at = self.position
         loss = at.recent_loss / at.recent_steps if at.recent_steps else None
         at.recent_loss, at.recent_steps = 0.0, 0
-        return Point(
-            stage=self.stage,
-            step=at.step,
-            epoch=round(at.fraction * self.training.epochs, 3),
-            loss=loss,
-            plane=self.network.word_plane(),
-        )
+        epoch = round(at.fraction * self.training.epochs, 3)
+        return Point(stage=self.stage, step=at.step, epoch=epoch, loss=loss, plane=self.network.word_plane())
 
     def _diverged(self) -> UserError:
         return UserError(
@@ -191,7 +185,7 @@ class Loop:
         def group(prefix: str) -> Arrays:
             return {key.partition(":")[2]: values for key, values in arrays.items() if key.startswith(prefix)}
 
-        self.position = Position(**position)
+        self.position = Position(**{field.name: position[field.name] for field in fields(Position)})
         if not self.position.finished:
             self.network.load(group("weights:"))
             self.optimizer.restore(group("optimizer:"))

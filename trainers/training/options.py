@@ -36,10 +36,7 @@ class Objective(Settings):
 
     loss: Loss = Field("cross-entropy", description="What is minimized.")
     adversarial: float = Field(
-        0.0,
-        ge=0,
-        le=10,
-        description="Also train on word vectors pushed this far the wrong way; twice the time.",
+        0.0, ge=0, le=10, description="Also train on word vectors pushed this far astray; twice the time."
     )
 
 
@@ -95,4 +92,4 @@ class Member(Settings):
     training: Training
 
     def trained_with(self, **changes: object) -> "Member":
-        return self.model_copy(update={"training": self.training.model_copy(update=changes)})
+        return self.but(training=self.training.but(**changes))

@@ -91,13 +91,8 @@ class Session:
         """Train again on all of `pool`. The earlier validation logits stay, for the blend."""
         everything = replace(self.dataset.tasks[0], train=pool, validation=NO_EXAMPLES)
         again = self.train(stage, member, self.prepare(member, {0: everything}))
-        return replace(
-            again,
-            name=trained.name,
-            validation=trained.validation,
-            logits=trained.logits,
-            refit_rows=len(pool),
-        )
+        refitted = replace(trained, options=again.options, sizes=again.sizes, refit_rows=len(pool))
+        return replace(refitted, features=again.features, weights=again.weights)
 
     def offsets(self, number: int) -> np.ndarray:
         task = self.dataset.tasks[number]
@@ -111,11 +106,8 @@ class Session:
         return Draft(members, [self._blend(n, [m for m in members if n in m.heads]) for n in numbers])
 
     def _blend(self, number: int, members: list[Trained]) -> TaskCard:
-        task, examples, offsets = (
-            self.dataset.tasks[number],
-            members[0].validation[number],
-            self.offsets(number),
-        )
+        task, examples = self.dataset.tasks[number], members[0].validation[number]
+        offsets = self.offsets(number)
         heads = {member.name: member.heads[number] for member in members}
         blend = Blend(weights=dict.fromkeys(heads, (1 / len(heads),) * 2), offsets=offsets.tolist())
         if len(examples):
@@ -146,13 +138,7 @@ class Session:
 
     def classifier(self, draft: Draft, finished: bool = False) -> Classifier:
         """With the weights as they are stored."""
-        halved = [
-            replace(
-                member, weights={name: values.astype(np.float16) for name, values in member.weights.items()}
-            )
-            for member in draft.members
-        ]
-        return Classifier(self.card(draft, finished), halved)
+        return Classifier(self.card(draft, finished), [member.halved() for member in draft.members])
 
     def card(self, draft: Draft, finished: bool) -> Card:
         configuration, dataset = self.configuration, self.dataset

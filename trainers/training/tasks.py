@@ -47,11 +47,9 @@ class EncodedTask:
         if batching.word_dropout:
             hidden = rng.random(inputs[0].shape, np.float32) < batching.word_dropout
             self.train.hide(inputs, hidden, batching.word_dropout)
-        return Batch(
-            inputs,
-            self.labels[rows],
-            self.doubts[rows] if batching.soft_labels and self.doubts is not None else 0.0,
-        )
+        if batching.soft_labels and self.doubts is not None:
+            return Batch(inputs, self.labels[rows], self.doubts[rows])
+        return Batch(inputs, self.labels[rows])
 
     def validate(self, network: "Network", replica: Replica | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Logits and right answers."""

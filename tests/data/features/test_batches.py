@@ -2,9 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trainers.data.dataset import Examples
+from trainers.data.dataset import Examples, assign_folds, hold_out
 from trainers.data.features.batches import Encoded, balanced_draws, length_buckets
-from trainers.data.splits import assign_folds, hold_out
 
 
 @given(st.lists(st.integers(0, 500), min_size=1, max_size=200))

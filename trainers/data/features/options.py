@@ -110,7 +110,7 @@ class NgramFeatureOptions(FeatureOptions):
     def sized_for(self, workload: Workload) -> Self:
         order = self.character_order if workload.characters <= MOST_CHARACTERS else 0
         min_count = max(self.min_count, 2 if len(workload.lengths) > 20_000 else 1)
-        return self.model_copy(update={"character_order": order, "min_count": min_count})
+        return self.but(character_order=order, min_count=min_count)
 
     def cost(self, workload: Workload, crop: int) -> Cost:
         ngrams = self.word_order * workload.lengths.sum() + 0.65 * self.character_order * workload.characters

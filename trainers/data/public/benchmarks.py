@@ -7,24 +7,18 @@ from typing import Literal
 
 from trainers.data.dataset import Dataset, Task
 from trainers.data.progress import Progress
-from trainers.data.public import imdb, sentences, sources
+from trainers.data.public import imdb, sentences
 from trainers.data.public.sentences import sentence_key
+from trainers.data.public.sources import IMDB, MR, SST, SUBJ
 
 Benchmark = Literal["sst1", "sst2", "subj", "imdb", "mr"]
 
-SOURCES = {
-    "sst1": sources.SST,
-    "sst2": sources.SST,
-    "subj": sources.SUBJ,
-    "imdb": sources.IMDB,
-    "mr": sources.MR,
-}
+SOURCES = {"sst1": SST, "sst2": SST, "subj": SUBJ, "imdb": IMDB, "mr": MR}
 _CREDITS = {
-    "sst1": sentences.SST_CREDIT,
-    "sst2": sentences.SST_CREDIT,
-    "subj": sentences.SUBJ_CREDIT,
-    "imdb": imdb.CREDIT,
-    "mr": sentences.MR_CREDIT,
+    SST: "Stanford Sentiment Treebank (Socher et al. 2013)",
+    SUBJ: "SUBJ sentences (Pang and Lee 2004)",
+    IMDB: "IMDB reviews (Maas et al. 2011)",
+    MR: "MR sentences (Pang and Lee 2005)",
 }
 
 
@@ -60,7 +54,7 @@ def load_benchmarks(
                     remarks.append(f"Left {dropped:,} held-out sentences out of {task.name}'s training data.")
     return Dataset(
         [tasks[name] for name in names],
-        "; ".join(dict.fromkeys(_CREDITS[name] for name in names)),
+        "; ".join(dict.fromkeys(_CREDITS[SOURCES[name]] for name in names)),
         tuple(sorted(remarks)),
         partial(imdb.load_corpus, progress) if imdb_text else None,
     )

@@ -18,41 +18,14 @@ HELD_OUT = frozenset(
 )
 _AFTER_ADVERB = re.compile(r"\b(?:very|quite|truly|extremely|is so|was so) ([a-z]+)[.,!]")
 _NEGATES = re.compile(r"\b(?:not|no|never|but|though|although|yet)\b|n't")
-_SUBJECTS = (
-    "it",
-    "this",
-    "the film",
-    "the movie",
-    "this movie",
-    "the story",
-    "the acting",
-    "the ending",
-    "that",
-)
+_SUBJECTS = "it|this|the film|the movie|this movie|the story|the acting|the ending|that".split("|")
 _PLAIN = ("", "", "", "very ", "really ", "so ", "quite ", "always ", "just ")
 _NEGATIONS = (
-    "not {}",
-    "not {}",
-    "not {} at all",
-    "never {}",
-    "not very {}",
-    "not really {}",
-    "not that {}",
-    "not at all {}",
-    "not {} in the slightest",
-    "not exactly {}",
-    "hardly {}",
-    "far from {}",
-    "anything but {}",
-)
+    "not {}|not {}|not {} at all|never {}|not very {}|not really {}|not that {}|not at all {}|"
+    "not {} in the slightest|not exactly {}|hardly {}|far from {}|anything but {}"
+).split("|")
 _CONTRASTS = (
-    "{} , but {}",
-    "{} , but {}",
-    "{} but {}",
-    "{} . But {}",
-    "{} , yet {}",
-    "although {} , {}",
-    "though {} , {}",
+    "{} , but {}|{} , but {}|{} but {}|{} . But {}|{} , yet {}|although {} , {}|though {} , {}".split("|")
 )
 
 

@@ -11,7 +11,6 @@ from trainers.data.public.archives import contents
 from trainers.data.public.download import fetch
 from trainers.data.public.sources import IMDB
 
-CREDIT = "IMDB reviews (Maas et al. 2011)"
 POLARITY = ["Negative", "Positive"]
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|<br />")
 

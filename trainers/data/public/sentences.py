@@ -15,9 +15,6 @@ from trainers.data.public.download import fetch
 from trainers.data.public.imdb import POLARITY
 from trainers.data.public.sources import MR, SST, SUBJ, Source
 
-SST_CREDIT = "Stanford Sentiment Treebank (Socher et al. 2013)"
-SUBJ_CREDIT = "SUBJ sentences (Pang and Lee 2004)"
-MR_CREDIT = "MR sentences (Pang and Lee 2005)"
 GRADES = ["Very negative", "Negative", "Neutral", "Positive", "Very positive"]
 
 _TREE_PART = re.compile(r"\((\d)|(\))|([^ ()]+)")  # only the plain space separates: tokens hold U+00A0

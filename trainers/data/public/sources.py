@@ -32,6 +32,10 @@ class Source:
     member_count: int = 0
 
 
+def _only_at(url: str, sha256: str) -> tuple[Mirror]:
+    return (Mirror(url, sha256),)
+
+
 IMDB = Source(
     "imdb",
     "IMDB reviews",
@@ -72,11 +76,9 @@ SST = Source(
     "the Stanford Sentiment Treebank",
     "trainDevTestTrees_PTB.zip",
     0.8,
-    (
-        Mirror(
-            "https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip",
-            "5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc",
-        ),
+    _only_at(
+        "https://nlp.stanford.edu/sentiment/trainDevTestTrees_PTB.zip",
+        "5c613a4f673fc74097d523a2c83f38e0cc462984d847b82c7aaf36b01cbbbfcc",
     ),
     ("trees",),
     r"trees/(train|dev|test)\.txt",
@@ -87,11 +89,8 @@ SUBJ = Source(
     "the subjectivity sentences",
     "rotten_imdb.tar.gz",
     0.5,
-    (
-        Mirror(
-            f"{CORNELL}/rotten_imdb.tar.gz",
-            "985e501fbe891f050e2134be6d4cdb79e955435e240ea8f238b3fdb92ed839aa",
-        ),
+    _only_at(
+        f"{CORNELL}/rotten_imdb.tar.gz", "985e501fbe891f050e2134be6d4cdb79e955435e240ea8f238b3fdb92ed839aa"
     ),
     ("rotten_imdb", "quote.tok.gt9.5000", "plot.tok.gt9.5000"),
     r"(quote|plot)\.tok\.gt9\.5000",
@@ -102,11 +101,9 @@ MR = Source(
     "the movie review sentences",
     "rt-polaritydata.tar.gz",
     0.5,
-    (
-        Mirror(
-            f"{CORNELL}/rt-polaritydata.tar.gz",
-            "a05befe52aafda71d458d188a1c54506a998b1308613ba76bbda2e5029409ce9",
-        ),
+    _only_at(
+        f"{CORNELL}/rt-polaritydata.tar.gz",
+        "a05befe52aafda71d458d188a1c54506a998b1308613ba76bbda2e5029409ce9",
     ),
     ("rt-polaritydata",),
     r"rt-polarity\.(pos|neg)",
@@ -137,11 +134,8 @@ TEACHER = Source(
     "DistilBERT SST-2",
     "distilbert-sst-2.safetensors",
     268,
-    (
-        Mirror(
-            f"{DISTILBERT}/model.safetensors",
-            "7c3919835e442510166d267fe7cbe847e0c51cd26d9ba07b89a57b952b49b8aa",
-        ),
+    _only_at(
+        f"{DISTILBERT}/model.safetensors", "7c3919835e442510166d267fe7cbe847e0c51cd26d9ba07b89a57b952b49b8aa"
     ),
 )
 TEACHER_WORDS = Source(

@@ -8,23 +8,3 @@ from .limits import Limits
 from .reading.opening import open_table
 from .table import Notice, Row, Table
 from .writing import Cell, own_suffix, write_table, write_with_columns
-
-__all__ = [
-    "Cell",
-    "LabelledRows",
-    "Limits",
-    "Notice",
-    "Row",
-    "Table",
-    "check_trainable",
-    "choose_label_column",
-    "choose_text_column",
-    "label_choices",
-    "label_key",
-    "open_table",
-    "own_suffix",
-    "predicted_columns",
-    "read_labelled",
-    "write_table",
-    "write_with_columns",
-]
