@@ -1,6 +1,7 @@
 """The models that everyone may use: those that ship, and those that the owner features."""
 
 import atexit
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -8,7 +9,7 @@ from tempfile import mkdtemp
 from trainers.api import title_of
 from trainers.catalog import SHIPPED, TRAINERS, find_model, find_recipe
 from trainers.errors import UserError
-from trainers.exporting.privacy import copy_without_data
+from trainers.exporting.privacy import TOY_NOTICE, copy_without_data
 from trainers.storage import remove
 
 
@@ -31,7 +32,10 @@ def served_models(featured: list[str], only: str | None) -> dict[str, ServedMode
             raise UserError(f"Two models on offer are called {folder.name}. Rename the folder of one.")
         # Visitors get a copy that has no way back to the owner's data.
         atexit.register(remove, scratch := Path(mkdtemp(prefix="textlab-")))
-        recipe = find_recipe(copy_without_data(folder, scratch / folder.name).recipe)
+        card = copy_without_data(folder, scratch / folder.name)
+        if card.holds_sentences and not only:
+            print(f"{folder.name}: {TOY_NOTICE}", file=sys.stderr)
+        recipe = find_recipe(card.recipe)
         trainer = next(name for name, trainer in TRAINERS.items() if recipe in trainer.recipes)
         served[folder.name] = ServedModel(f"Featured: {title_of(folder)}", trainer, scratch / folder.name)
     return served | shipped

@@ -10,6 +10,7 @@ import gradio as gr
 from demo.events import friendly
 from demo.workspace import Workspace
 from trainers.catalog import SHIPPED
+from trainers.data.progress import silent
 from trainers.errors import UserError
 from trainers.insight.explanation import explanation
 from trainers.model.classifier import Classifier, Prediction
@@ -29,9 +30,11 @@ def add_endpoints(workspace: Workspace) -> None:
 
     def labels(model: str, texts: list[str]) -> list[dict]:
         """For each text a label's value or, from a model with several tasks, one for each task."""
+        # A batch may take longer than the model host's deadline, for as long as it makes progress.
+        reports: dict = {"progress": silent} if len(texts) > 1 else {}
         values = [
             {task: _as_label(prediction) for task, prediction in by_task.items()}
-            for by_task in workspace.ask(folder_of(model), Classifier.predict_tasks, texts)
+            for by_task in workspace.ask(folder_of(model), Classifier.predict_tasks, texts, **reports)
         ]
         return [by_task if len(by_task) > 1 else by_task.popitem()[1] for by_task in values]
 

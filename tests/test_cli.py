@@ -236,3 +236,8 @@ def test_ctrl_c_stops_a_run_and_the_same_request_resumes_it(tmp_path):
     assert (process.returncode, stored.status().state) == (130, "stopped")
     assert trainers.train("textcnn-toy", out=stored.folder, settings=settings) == stored.folder
     assert (stored.status().state, stored.history()[0][-1].step) == ("finished", 150)
+
+
+def test_exporting_a_toy_says_that_its_sentences_go_with_it(tmp_path, capsys):
+    assert main(["export", "textcnn", "--format", "zip", "--out", str(tmp_path / "toy")]) == 0
+    assert "own sentences go with it" in capsys.readouterr().err

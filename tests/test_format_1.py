@@ -8,6 +8,8 @@ import pytest
 
 import trainers
 from trainers.catalog import find_recipe, recipe_of
+from trainers.data.progress import silent
+from trainers.model.folder import read_card
 from trainers.runs.run import Run, list_runs
 from trainers.worker import work
 
@@ -41,3 +43,11 @@ def test_a_setting_newer_than_a_run_is_off_in_it(tmp_path):
     run.write_spec(run.spec().model_copy(update={"settings": old}))
     assert find_recipe("sentiment").values()["ngrams.soft_labels"]
     assert recipe_of(run).values()["ngrams.soft_labels"] is False
+
+
+def test_a_run_finds_its_rows_in_a_table_that_is_now_read_otherwise(tmp_path):
+    """The run was made by the released main, which ignored the split column and took the file for cp1252."""
+    run = Run(shutil.copytree(STORED / "table-run", tmp_path / "run"))
+    card = read_card(run.folder)
+    assert recipe_of(run).load(silent).digest() != card.data_digest
+    assert trainers.evaluate(run.folder)[0].scores.confusion == card.tasks[0].scores.confusion

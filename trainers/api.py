@@ -85,7 +85,7 @@ def _match_for_resuming(run: Run, recipe: Recipe) -> None:
                 "Give the same settings to resume it, or choose a new folder."
             )
     if before != recipe:
-        if run.has_model and recipe.load(silent).digest() != read_card(run.folder).data_digest:
+        if run.has_model and not recipe.load_again(read_card(run.folder), silent):
             raise UserError(
                 f"{refusal} on other rows than these. Give its own table, or choose a new folder."
             )
@@ -188,8 +188,7 @@ def table_behind(folder: Path, card: Card) -> Path:
 
 
 def dataset_behind(folder: Path, card: Card, progress: Progress) -> Dataset:
-    dataset = recipe_behind(folder, card).load(progress)
-    if dataset.digest() != card.data_digest:
+    if not (dataset := recipe_behind(folder, card).load_again(card, progress)):
         raise UserError(
             f"{card.data} has changed since this model was trained. Give a labelled table to score it on."
         )

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from demo.events import on, plain_message, progress_of
 from demo.panels.context import TabContext
+from demo.panels.fields import RunTimeDropdown
 from demo.panels.report import score_sheet
 from demo.views.markup import heading, note, shorten, table
 from trainers.data.table_dataset import column_to_use
@@ -65,8 +66,10 @@ def files_panel(tab: TabContext) -> None:
     with gr.Accordion("Label or score a file", open=False, elem_classes="section"):
         upload = gr.File(label=f"A table: {FORMATS}", height=130)
         with gr.Row():
-            text_column = gr.Dropdown(label="Column to read", interactive=True, filterable=False)
-            label_column = gr.Dropdown(label="Right answers, for scoring", interactive=True, filterable=False)
+            text_column = RunTimeDropdown(label="Column to read", interactive=True, filterable=False)
+            label_column = RunTimeDropdown(
+                label="Right answers, for scoring", interactive=True, filterable=False
+            )
             encoding = encoding_field()
         explain = gr.Checkbox(label="Add a column that says why (much slower)", container=False)
         with gr.Row():

@@ -17,6 +17,7 @@ from demo.views.markup import note
 from demo.workspace import Workspace
 from trainers.errors import UserError
 from trainers.exporting.archive import zip_model
+from trainers.exporting.privacy import TOY_NOTICE
 from trainers.model.card import Card
 from trainers.model.folder import read_card
 from trainers.phrasing import duration
@@ -73,15 +74,13 @@ def _export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
 
 def _contents(card: Card) -> Markup:
     always = "An export holds the model’s weights, class names, settings and scores."
-    if card.settings.get("data_file"):
+    if card.from_table:
         return note(
             f"{always} No text of your table goes with it. The vocabulary leaves as one-way digests: "
             "nobody can read it, though they can test whether it has a word that they guess."
         )
-    if card.settings.get("sentences"):
-        return note(always) + note(
-            "This toy’s own sentences go with it. Anyone who has the export can read them.", "strong"
-        )
+    if card.holds_sentences:
+        return note(always) + note(TOY_NOTICE, "strong")
     return note(f"{always} Its vocabulary goes with it, and none of the texts that it was trained on.")
 
 

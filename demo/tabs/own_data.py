@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from demo.events import on, plain_message
 from demo.panels.context import TabContext
+from demo.panels.fields import RunTimeDropdown
 from demo.panels.files import FORMATS, encoding_field, encoding_note, guessed_columns
 from demo.panels.mistakes import suspects_panel
 from demo.panels.moving import closing_panels
@@ -47,10 +48,10 @@ def _table_panel(tab: TabContext) -> None:
         upload = gr.File(label=f"Your table: {FORMATS}", height=150, scale=3, min_width=280)
         with gr.Column(scale=2, min_width=280):
             with gr.Row():
-                text_column = gr.Dropdown(
+                text_column = RunTimeDropdown(
                     label="Text column", interactive=True, filterable=False, min_width=120
                 )
-                label_column = gr.Dropdown(
+                label_column = RunTimeDropdown(
                     label="Label column", interactive=True, filterable=False, min_width=120
                 )
                 encoding = encoding_field()

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from pathlib import Path
 
 import gradio as gr
 import pytest
@@ -11,6 +12,8 @@ from starlette.requests import Request
 
 from demo.hosting.internals import NO_SUMMARIES, account_of, current_request, make_sessions_cheap
 from demo.hosting.sessions import Sessions
+from demo.panels import fields
+from demo.panels.fields import RunTimeDropdown
 
 
 @pytest.fixture
@@ -76,3 +79,10 @@ def test_the_page_is_served_without_a_name_that_only_buys_speed(page, monkeypatc
         changed.delattr(gr.state_holder if gone == "SessionState" else page._queue, gone)
         make_sessions_cheap(page)
     assert gone in capsys.readouterr().err and sender_as_seen(page) == "me"
+
+
+def test_a_field_for_run_time_choices_is_drawn_as_its_base_and_takes_any_value():
+    field = RunTimeDropdown()
+    assert field.get_block_name() == "dropdown", "Gradio no longer reads is_template"
+    assert field.preprocess("not among the choices") == "not among the choices"
+    assert not Path(fields.__file__).with_suffix(".pyi").exists(), "ComponentMeta writes its stubs elsewhere"

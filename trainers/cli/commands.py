@@ -8,13 +8,14 @@ from itertools import islice
 from pathlib import Path
 
 from trainers import api
-from trainers.catalog import RECIPES, find_recipe
+from trainers.catalog import RECIPES, find_model, find_recipe
 from trainers.cli.terminal import as_json, as_line, class_table, headline, progress_bar
 from trainers.data.public.download import fetch
 from trainers.data.public.sources import SOURCES
 from trainers.data.table_dataset import read_as
 from trainers.data.tables import open_table
 from trainers.errors import UserError
+from trainers.exporting.privacy import TOY_NOTICE
 from trainers.insight.explanation import influences_on
 from trainers.insight.labelling import label_table, pieces, text_column_for
 from trainers.model.classifier import Classifier
@@ -131,6 +132,8 @@ def evaluate(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     print(api.export(options.model, options.format, options.out, title=options.title))
+    if read_card(find_model(options.model)).holds_sentences:
+        _print_remarks([TOY_NOTICE])
 
 
 def import_model(options: Namespace) -> None:

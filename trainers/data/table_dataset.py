@@ -1,6 +1,7 @@
 """A user's table as a data set."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +23,18 @@ MOST_HELD_OUT = 10_000  # more rows than this would hardly narrow a score's inte
 
 
 def load_tables(
-    data: Path, test_data: Path | None, text_column: str, label_column: str, seed: int, encoding: str = ""
+    data: Path,
+    test_data: Path | None,
+    text_column: str,
+    label_column: str,
+    seed: int,
+    encoding: str = "",
+    own_split: bool = True,
 ) -> Dataset:
     table = open_table(data, encoding=encoding).expecting(text_column, label_column)
     rows = read_labelled(table, text_column, label_column)
     check_trainable(rows)
+    rows = rows if own_split else replace(rows, is_test=None)
     examples, test = Examples(rows.texts, rows.labels), NO_EXAMPLES
     remarks = [f"Text column “{rows.text_column}”, label column “{rows.label_column}”."]
     remarks += [*summarize(rows.notices), *read_as(data.name, rows.encoding)]

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from trainers.model.card import FORMAT, Card
 from trainers.model.folder import load_members, read_card, save_model
 
-TOY_NOTICE = "The toy's own sentences go with it, and anyone who gets it can read them."
+TOY_NOTICE = "This toy’s own sentences go with it. Anyone who has the export can read them."
 _TABLE = "a private table"
 
 

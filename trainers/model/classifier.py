@@ -80,11 +80,13 @@ class Classifier:
         """The task called `name`, or all."""
         return [self.task(name)] if name else self.card.tasks
 
-    def predict(self, texts: str | Sequence[str], task: str | None = None) -> list[Prediction]:
+    def predict(
+        self, texts: str | Sequence[str], task: str | None = None, progress: Progress = silent
+    ) -> list[Prediction]:
         texts = _as_texts(texts)
         # One text is answered in one turn: callers who took turns within it would all wait longer.
         answer = on_network_thread(self.answer) if len(texts) == 1 else self.answer
-        labels, answers = self.task(task).labels, answer(texts, task)
+        labels, answers = self.task(task).labels, answer(texts, task, progress)
         return [
             Prediction(text, labels[label], dict(zip(labels, row.tolist(), strict=True)), note)
             if judged
@@ -94,10 +96,12 @@ class Classifier:
             )
         ]
 
-    def predict_tasks(self, texts: Sequence[str], task: str | None = None) -> list[dict[str, Prediction]]:
+    def predict_tasks(
+        self, texts: Sequence[str], task: str | None = None, progress: Progress = silent
+    ) -> list[dict[str, Prediction]]:
         """For each text, the prediction of the task called `task`, or of every task, by the task's name."""
         names = [card.name for card in self.tasks(task)]
-        by_text = zip(*(self.predict(texts, name) for name in names), strict=True)
+        by_text = zip(*(self.predict(texts, name, progress) for name in names), strict=True)
         return [dict(zip(names, predictions, strict=True)) for predictions in by_text]
 
     def texts(self, raw: Sequence[str]) -> Texts:

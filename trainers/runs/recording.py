@@ -20,7 +20,7 @@ from safetensors.numpy import save
 from trainers.data.cache import digest
 from trainers.data.tables import write_table
 from trainers.errors import UserError
-from trainers.model.folder import save_model
+from trainers.model.folder import read_card, save_model
 from trainers.processes import release_memory
 from trainers.runs.monitor import Monitor, Stopped
 from trainers.runs.run import Guess
@@ -32,13 +32,19 @@ from trainers.training.session import Drafter, Session
 
 SAVE_EVERY = 20.0  # seconds of work that a crash may cost
 GUESSES = 8
+_CHANGED = "The data has changed since this run began, so it cannot be resumed."
 
 
 class RecordedSession(Session):
     def __init__(self, recipe: Recipe, monitor: Monitor, most_bytes: float = inf) -> None:
-        started = time.monotonic()
-        super().__init__(recipe, recipe.load(monitor.progress), monitor.progress)
-        self.monitor, self.run, self.most_bytes, self.started = monitor, monitor.run, most_bytes, started
+        started, run, progress = time.monotonic(), monitor.run, monitor.progress
+        dataset = (
+            recipe.load_again(read_card(run.folder), progress) if run.has_model else recipe.load(progress)
+        )
+        if not dataset:
+            raise UserError(_CHANGED)
+        super().__init__(recipe, dataset, progress)
+        self.monitor, self.run, self.most_bytes, self.started = monitor, run, most_bytes, started
         if self.dataset.notices:
             write_table(self.run.folder / "notices.csv", ["line", "row", "why"], self.dataset.notices)
 
@@ -125,7 +131,7 @@ class RecordedSession(Session):
             with safe_open(self._state_file(loop), "numpy") as file:
                 details = file.metadata()
                 if details["data"] != self.data_digest:
-                    raise UserError("The data has changed since this run began, so it cannot be resumed.")
+                    raise UserError(_CHANGED)
                 names = file.keys()
                 loop.restore({name: file.get_tensor(name) for name in names}, json.loads(details["position"]))
         except (SafetensorError, KeyError, ValueError) as error:

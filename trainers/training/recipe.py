@@ -12,6 +12,7 @@ from trainers.data.public.download import find
 from trainers.data.public.sources import Source
 from trainers.data.table_dataset import load_tables
 from trainers.errors import UserError
+from trainers.model.card import Card
 from trainers.model.classifier import Classifier
 from trainers.nets.runtime import on_network_thread
 from trainers.training.configuration import Configuration
@@ -24,6 +25,7 @@ class Recipe(Configuration):
 
     summary: str
     seconds: float  # about how long the unchanged recipe trains on two cores
+    own_split: bool = True  # whether a table's own marks of test rows are obeyed
 
     data_file: str = Field("", description="A table to train on in place of the recipe's own data.")
     test_file: str = Field("", description="A table to test on; otherwise rows are held out.")
@@ -53,10 +55,30 @@ class Recipe(Configuration):
             progress("Reading the table", 0, 0)
             test = Path(self.test_file) if self.test_file else None
             columns = self.text_column, self.label_column
-            return load_tables(Path(self.data_file), test, *columns, self.seed, encoding=self.encoding)
+            return load_tables(Path(self.data_file), test, *columns, self.seed, self.encoding, self.own_split)
         if self.test_file:
             raise UserError("--test-data goes with --data. To score a model on a table, use evaluate --data.")
         return self.load_own(progress)
+
+    def load_again(self, card: Card, progress: Progress) -> Dataset | None:
+        """The data that `card`'s model trained on, or None if it has changed."""
+        readings = [self]
+        if self.data_file:  # runs of format 1 guessed columns and encodings otherwise, and obeyed no split
+            named = self.but(text_column=card.columns[0], label_column=card.columns[1])
+            encodings = [self.encoding] if self.encoding else ["", "cp1252", "gb18030"]
+            readings += [
+                named.but(encoding=name, own_split=own) for name in encodings for own in (True, False)
+            ]
+        refusals = []
+        for recipe in readings:
+            try:
+                if (dataset := recipe.load(progress)).digest() == card.data_digest:
+                    return dataset
+            except UserError as error:
+                refusals.append(error)
+        if len(refusals) == len(readings):
+            raise refusals[0]
+        return None
 
     def holds_out_test(self, task: Task) -> bool:
         """Whether training leaves the task's test rows alone."""
