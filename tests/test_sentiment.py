@@ -1,5 +1,6 @@
 import random
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -76,7 +77,7 @@ def test_the_teacher_computes_distilbert(home, monkeypatch):
         {name: values.astype(np.float32) for name, values in weights.items()}, folder / TEACHER.filename
     )
     (folder / TEACHER_WORDS.filename).write_text("\n".join(PIECES))
-    monkeypatch.setattr(teacher, "DistilBERTOptions", lambda: DistilBERTOptions(size=8, heads=2, layers=2))
+    monkeypatch.setattr(teacher, "DistilBERTOptions", partial(DistilBERTOptions, size=8, heads=2, layers=2))
     sentences = {"A fine film.": [2, 4, 5, 6, 8, 3], "Films": [2, 6, 7, 3], "zzz": [2, 1, 3]}
     taught = teacher.taught(list(sentences), silent)
     expected = expit(np.array([reference_odds(weights, ids) for ids in sentences.values()]) / 2)

@@ -11,6 +11,7 @@ import numpy as np
 from trainers.nets.fast.graph import Graph, Node
 from trainers.nets.runtime import on_network_thread
 
+_MOST_BYTES = 1 << 30  # of weights; MindSpore would spread more over several files
 _EXPRESSIONS = {
     "Add": "{0} + {1}",
     "Sub": "{0} - {1}",
@@ -22,7 +23,11 @@ _EXPRESSIONS = {
     "Relu": "ops.relu({0})",
     "Softmax": "ops.softmax({0}, -1)",
     "Gather": "ops.gather({0}, {1}, 0)",
-    "Transpose": "ops.transpose({0}, (1, 0))",
+    "BatchMatMul": "ops.bmm({0}, {1})",
+    "LayerNormalization": "ops.LayerNorm(2, 2, {epsilon})({0}, {1}, {2})[0]",
+    "Transpose": "ops.transpose({0}, {perm})",
+    "Reshape": "ops.reshape({0}, ({0}.shape[0], {0}.shape[1]) + {last})",
+    "Whole": "ops.cast({0}, mindspore.int32)",
     "Cast": "ops.cast({0}, mindspore.float32)",
     "Unsqueeze": "ops.expand_dims({0}, -1)",
     "CumSum": "ops.cumsum({0}, 0)",
@@ -51,6 +56,7 @@ export(Model())  # while this module is loaded, as the compiler looks names up i
 def write_mindir(graph: Graph, path: Path) -> None:
     import mindspore as ms
 
+    graph.refuse_over(_MOST_BYTES, "A MindIR")
     source = _SOURCE.format(
         inputs=", ".join(graph.inputs),
         lines="\n        ".join(_lines(graph.nodes, graph)),

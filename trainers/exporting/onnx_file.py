@@ -9,10 +9,11 @@ from onnx import TensorProto, helper, numpy_helper
 from trainers.nets.fast.graph import Body, Graph, Node
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for any runtime since 2022
-_ATTRIBUTES: dict[str, dict] = {"Cast": {"to": TensorProto.FLOAT}, "Transpose": {"perm": [1, 0]}}
+_MOST_BYTES = 2_100_000_000  # of weights: a protocol buffer holds 2 GiB
 
 
 def write_onnx(graph: Graph, path: Path) -> None:
+    graph.refuse_over(_MOST_BYTES, "An ONNX")
     writer = _Writer(graph.constants)
     nodes = writer.nodes(graph.nodes)
     nodes += [helper.make_node("Identity", [value.name], [name]) for name, value in graph.outputs.items()]
@@ -49,6 +50,13 @@ class _Writer:
     def _translated(self, node: Node) -> list[onnx.NodeProto]:
         make, inputs, outputs, details = helper.make_node, list(node.inputs), [node.output], node.details
         match node.operation:
+            case "Cast" | "Whole":
+                kind = TensorProto.FLOAT if node.operation == "Cast" else TensorProto.INT32
+                return [make("Cast", inputs, outputs, to=kind)]
+            case "BatchMatMul":
+                return [make("MatMul", inputs, outputs)]
+            case "Reshape":  # a 0 keeps an axis as it is
+                return [make("Reshape", [*inputs, self._integers([0, 0, *details["last"]])], outputs)]
             case "First":
                 return [make("Gather", [*inputs, self._integers(0)], outputs)]
             case "CumSum":
@@ -76,7 +84,7 @@ class _Writer:
                 last = [f"{node.output}_last_{number}" for number in range(len(body.next_state))]
                 step, drives = self._step(body, node.output), len(inputs) - len(last)
                 return [make("Scan", inputs, last + outputs, body=step, num_scan_inputs=drives)]
-        return [make(node.operation, inputs, outputs, **details, **_ATTRIBUTES.get(node.operation, {}))]
+        return [make(node.operation, inputs, outputs, **details)]
 
     def _step(self, body: Body, name: str) -> onnx.GraphProto:
         results = {

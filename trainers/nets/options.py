@@ -2,6 +2,7 @@
 
 import importlib.util
 from math import inf, prod
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from trainers.data.features.options import (
     VocabularyOptions,
     WordVectorOptions,
 )
+from trainers.nets.bert_checkpoint import Checkpoint
 from trainers.nets.runtime import start
 
 Pooling = Literal["max", "mean", "final"]
@@ -144,13 +146,35 @@ class LanguageModelOptions(SharedOptions):
     implementation = ".peephole.shared.SharedLanguageModel"
 
 
+class BertOptions(Options):
+    """A frozen encoder. Its sizes are the published ones, whatever `build` is given."""
+
+    implementation = ".bert.Bert"
+    folder: Path  # with config.json and model.safetensors
+    pooling: Literal["mean", "cls", "max"] = "mean"
+    depth: int = Field(0, ge=0)  # the layers that are run; 0 for all
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint.in_folder(self.folder)
+
+
 class DistilBERTOptions(Options):
     """A teacher, never a stored model."""
 
-    implementation = ".distilbert.DistilBERT"
+    implementation = ".bert.DistilBERTClassifier"
+    file: Path
     size: int = 768
     heads: int = 12
     layers: int = 6
+
+    def checkpoint(self) -> Checkpoint:
+        shape = {
+            "dim": self.size,
+            "hidden_dim": 4 * self.size,
+            "n_heads": self.heads,
+            "n_layers": self.layers,
+        }
+        return Checkpoint({"model_type": "distilbert", **shape}, self.file)
 
 
 def _of_its_architecture(fields: Any) -> Any:

@@ -3,8 +3,6 @@
 from functools import cache, partial
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
 from scipy.special import expit
 
 from trainers.data.cache import Arrays, cached
@@ -15,6 +13,7 @@ from trainers.data.progress import Progress, part_of
 from trainers.data.public.archives import damaged
 from trainers.data.public.download import fetch
 from trainers.data.public.sources import TEACHER, TEACHER_WORDS
+from trainers.errors import UserError
 from trainers.nets.inference import logits_of
 from trainers.nets.options import DistilBERTOptions, Sizes
 from trainers.nets.replica import replica_for
@@ -32,11 +31,11 @@ def taught(sentences: list[str], progress: Progress) -> Examples:
 
         splitter = BertWordPieceTokenizer(str(fetch(TEACHER_WORDS, progress)))
         splitter.enable_truncation(_MOST_TOKENS)
-        network = DistilBERTOptions().build(Sizes(splitter.get_vocab_size(), (2,)), np.random.default_rng(0))
+        options = DistilBERTOptions(file=fetch(TEACHER, progress))
         try:
-            network.load_published(load_file(path := fetch(TEACHER, progress)))
-        except (SafetensorError, KeyError, ValueError) as error:
-            raise damaged(path, TEACHER, "its weights cannot be read") from error
+            network = options.build(Sizes(splitter.get_vocab_size(), (2,)), np.random.default_rng(0))
+        except UserError as error:
+            raise damaged(options.file, TEACHER, "its weights cannot be read") from error
         return splitter, network
 
     def label(start: int) -> Arrays:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from trainers.data.cache import digest
+from trainers.errors import UserError
 
 
 @dataclass(frozen=True)
 class Node:
-    operation: str  # ONNX's name for it
+    operation: str  # ONNX's name for it, where it has one
     inputs: tuple[str, ...]
     output: str
     details: dict[str, Any]
@@ -52,7 +53,7 @@ class Symbol:
 
     @property
     def T(self) -> "Symbol":
-        return self.apply("Transpose")
+        return self.apply("Transpose", perm=(1, 0))
 
     @property
     def shape(self) -> tuple[None, int]:
@@ -62,10 +63,13 @@ class Symbol:
         """Whole numbers [B] as floats [B, 1]."""
         return self.apply("Cast").apply("Unsqueeze")
 
+    def counted(self) -> "Symbol":
+        """[T, B, 1]: this sequence's steps, numbered from 1."""
+        return (self.apply("ReduceMax", axis=2, width=1).apply("Unsqueeze") * 0 + 1).apply("CumSum")
+
     def within(self, counts: "Symbol") -> "Symbol":
         """[T, B, 1]: one at the first `counts` [B, 1] steps of each text of this sequence, and zero after."""
-        ones = self.apply("ReduceMax", axis=2, width=1).apply("Unsqueeze") * 0 + 1
-        after = counts - ones.apply("CumSum")  # steps that follow this one
+        after = counts - self.counted()  # steps that follow this one
         return (after + 1).apply("Relu") - after.apply("Relu")
 
     def ruled_out(self, counts: "Symbol") -> "Symbol":
@@ -89,7 +93,7 @@ class Graph:
         """A symbol as it is; a weight, an array or a number as a constant."""
         if isinstance(value, Symbol):
             return value
-        array = np.array(value.asnumpy() if hasattr(value, "asnumpy") else value, np.float32)
+        array = np.asarray(value.asnumpy() if hasattr(value, "asnumpy") else value, np.float32)
         name = f"weight_{digest([array, array.shape])[:12]}"
         self.constants[name] = array
         return Symbol(self, name, array.shape[-1] if array.ndim else 1)
@@ -103,6 +107,13 @@ class Graph:
             self._made[key] = Symbol(self, f"value_{len(self._made)}", width)
             self.nodes.append(Node(operation, names, self._made[key].name, details))
         return self._made[key]
+
+    def refuse_over(self, most_bytes: int, kind_of: str) -> None:
+        if (size := sum(values.nbytes for values in self.constants.values())) > most_bytes:
+            raise UserError(
+                f"{kind_of} file holds {most_bytes / 1e9:.1f} GB, and this model takes {size / 1e9:.1f} GB. "
+                "Export it as a zip or a Space."
+            )
 
     def loop(
         self, step: Callable[..., Sequence[Symbol]], drives: Sequence[Symbol], states: int, kept: int

@@ -35,6 +35,29 @@ class ArgMaxWithValue(ops.ArgMaxWithValue):
         return Primitive.__call__(self, values, self.axis, self.keep_dims)
 
 
+class Gather(ops.Gather):
+    def __call__(self, rows: Tensor, numbers: Tensor) -> Tensor:
+        return Primitive.__call__(self, rows, numbers, 0, self.batch_dims)
+
+
+class Mul(ops.Mul):
+    __call__ = Primitive.__call__  # for a few rows, this route also takes half the time
+
+
+class Add(ops.Add):
+    __call__ = Primitive.__call__
+
+
+class Softmax(ops.Softmax):
+    def __call__(self, scores: Tensor) -> Tensor:
+        return Primitive.__call__(self, scores, (-1,))
+
+
+class LayerNorm(ops.LayerNorm):
+    def __call__(self, rows: Tensor, weight: Tensor, bias: Tensor, epsilon: float) -> Tensor:
+        return Primitive.__call__(self, rows, weight, bias, 1, 1, epsilon)[0]
+
+
 def _operation(meaning: str, kernel: Primitive) -> Callable[..., Tensor]:
     def run(rows: Tensor, *others: Tensor) -> Tensor:
         return rows.apply(meaning, *others) if isinstance(rows, Symbol) else kernel(rows, *others)
@@ -44,13 +67,15 @@ def _operation(meaning: str, kernel: Primitive) -> Callable[..., Tensor]:
 
 matmul = _operation("MatMul", MatMul())
 bias_add = _operation("Add", ops.BiasAdd())  # eight times faster than adding with broadcasting
+add, multiply = _operation("Add", Add()), _operation("Mul", Mul())
 relu = _operation("Relu", ops.ReLU())
 sigmoid = _operation("Sigmoid", ops.Sigmoid())
 tanh = _operation("Tanh", ops.Tanh())
 # The rest are parts for fast layers, and have no meaning on symbols.
 matmul_transposed = MatMul(transpose_b=True)
 batch_matmul, batch_matmul_transposed = BatchMatMul(), BatchMatMul(transpose_b=True)
-_concatenate, _gather = Concat(), ops.Gather()
+softmax, normalize = Softmax(), LayerNorm()
+_concatenate, _gather = Concat(), Gather()
 _maxima = [ArgMaxWithValue(axis) for axis in range(3)]
 
 
@@ -82,4 +107,4 @@ def _take(rows: Tensor, numbers: np.ndarray) -> tuple[Tensor, Backward]:
         entries = np.ones(len(numbers), np.float32), numbers, np.arange(len(numbers) + 1, dtype=np.int32)
         return [csc_array(entries, shape) @ by_taken]
 
-    return _gather(rows, Tensor.from_numpy(numbers), 0), backward
+    return _gather(rows, Tensor.from_numpy(numbers)), backward
