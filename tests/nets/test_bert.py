@@ -164,35 +164,52 @@ def test_a_trainable_block_drops_out_only_in_training_and_shares_no_weights(fold
 
 
 RUN_MINDIR = """
-import pickle, sys, mindspore as ms
-model = ms.nn.GraphCell(ms.load(sys.argv[1]))
-batches = pickle.load(sys.stdin.buffer)
-answers = [[output.asnumpy().copy() for output in model(*map(ms.Tensor, inputs))] for inputs in batches]
-with open(sys.argv[2], "wb") as file:
-    pickle.dump(answers, file)
+import pickle, sys, mindspore as ms, psutil
+model, answers, memory = ms.nn.GraphCell(ms.load("model.mindir")), [], []
+for inputs in pickle.load(sys.stdin.buffer):
+    answers.append([output.asnumpy().copy() for output in model(*map(ms.Tensor, inputs))])
+    memory.append(psutil.Process().memory_info().rss)
+with open("answers", "wb") as file:
+    pickle.dump((answers, memory), file)
 """
+
+
+def run_mindir(graph, folder, batches):
+    """In another process: the outputs for each batch, and the bytes in use after it."""
+    write_mindir(graph, folder / "model.mindir")
+    subprocess.run([sys.executable, "-c", RUN_MINDIR], input=pickle.dumps(batches), cwd=folder, check=True)
+    return pickle.loads((folder / "answers").read_bytes())
+
+
+def symbols(graph):
+    return graph.input("ids", np.int32, "batch", "length"), graph.input("lengths", np.int32, "batch")
+
+
+@on_network_thread
+def test_mindir_does_not_copy_the_weights_for_each_token(tmp_path):
+    bert, graph = built(write_encoder(tmp_path, size=256, layers=1, max_tokens=512)), Graph()
+    graph.outputs["pooled"] = bert.traced(symbols(graph), 0)
+    _, (short, long) = run_mindir(graph, tmp_path, [batch([4, 4]), batch([512, 4])])
+    assert long - short < 200e6  # the copies would take 1 GB
 
 
 @pytest.mark.parametrize("kind", ["onnx", "mindir"])
 @on_network_thread
 def test_exports_take_any_batch_size_and_length(tmp_path, kind):
     bert, graph = built(write_encoder(tmp_path, "roberta")), Graph()
-    ids, lengths = graph.input("ids", np.int32, "batch", "length"), graph.input("lengths", np.int32, "batch")
+    ids, lengths = symbols(graph)
     packing, top = Packing(lengths), Block(bert.checkpoint, 1, trainable=True, dropout=0.1)
     graph.outputs["frozen"] = bert.traced((ids, lengths), 0)
     for how in POOLINGS:
         graph.outputs[how] = packing.pool(top(bert.rows(ids, packing, 1), packing), how)
 
-    path, batches = tmp_path / f"model.{kind}", [batch(LENGTHS), batch([1]), batch([3, 2, 6], width=70)]
+    batches = [batch(LENGTHS), batch([1]), batch([3, 2, 6], width=70)]
     if kind == "onnx":
-        write_onnx(graph, path)
+        write_onnx(graph, path := tmp_path / "model.onnx")
         session = onnxruntime.InferenceSession(path)
         answers = [session.run(None, dict(zip(graph.inputs, inputs, strict=True))) for inputs in batches]
     else:
-        write_mindir(graph, path)
-        command = [sys.executable, "-c", RUN_MINDIR, path, tmp_path / "answers"]
-        subprocess.run(command, input=pickle.dumps(batches), cwd=tmp_path, check=True)
-        answers = pickle.loads((tmp_path / "answers").read_bytes())
+        answers, _ = run_mindir(graph, tmp_path, batches)
     for inputs, (frozen, *tuned) in zip(batches, answers, strict=True):
         texts = reference(*published(tmp_path), *inputs)
         np.testing.assert_allclose(frozen, pooled(texts, "mean"), atol=1e-4)

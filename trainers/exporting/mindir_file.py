@@ -17,7 +17,8 @@ _EXPRESSIONS = {
     "Sub": "{0} - {1}",
     "Mul": "{0} * {1}",
     "Div": "{0} / {1}",
-    "MatMul": "ops.matmul({0}, {1})",
+    # On flat rows: given a sequence, MindSpore would copy the weight for each of its steps.
+    "MatMul": "ops.matmul({0}.reshape(-1, {1}.shape[0]), {1}).reshape({0}.shape[:-1] + {1}.shape[1:])",
     "Sigmoid": "ops.sigmoid({0})",
     "Tanh": "ops.tanh({0})",
     "Relu": "ops.relu({0})",

@@ -13,7 +13,7 @@ from trainers.data.cache import Arrays
 from trainers.errors import UserError
 from trainers.nets.bert_checkpoint import Checkpoint
 from trainers.nets.fast.attention import attention
-from trainers.nets.fast.operations import relu
+from trainers.nets.fast.operations import add, relu
 from trainers.nets.fast.packing import Packing
 from trainers.nets.fast.rowwise import gelu, layer_norm, linear
 from trainers.nets.fast.steps import side_by_side
@@ -65,11 +65,11 @@ class Block(nn.Cell):
 
     def attend(self, rows: Tensor, packing: Packing) -> Tensor:
         heard = attention(self.query_key_value(rows), packing, self.heads)
-        return self.attention_norm(rows + self.dropout(self.attention_output(heard)), self.epsilon)
+        return self.attention_norm(add(rows, self.dropout(self.attention_output(heard))), self.epsilon)
 
     def feed_forward(self, rows: Tensor) -> Tensor:
         inner = self.activation(self.widen(rows))
-        return self.output_norm(rows + self.dropout(self.narrow(inner)), self.epsilon)
+        return self.output_norm(add(rows, self.dropout(self.narrow(inner))), self.epsilon)
 
 
 class Bert(Network):
