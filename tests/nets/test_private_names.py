@@ -14,6 +14,7 @@ import mindspore, numpy
 from trainers.nets.options import BiLSTMOptions, Sizes
 
 del mindspore._c_expression.RuntimeConf.set_op_threads_num, mindspore.ops.operations._grad_ops.LSTMGrad
+del mindspore.graph.api._PyNativeExecutor.requires_grad
 network = BiLSTMOptions().build(Sizes(9, (2,)), numpy.random.default_rng(0))
 print(network.answer((numpy.array([[2, 3]]), numpy.array([2])), 0).shape)
 """
@@ -26,6 +27,15 @@ def test_a_backward_pass_can_be_written_out():
 
     layer = with_backward(lambda values, factor: (values + 1, lambda by_result: [by_result * factor]))
     assert ms.grad(lambda values: layer(values, np.float32(7)))(Tensor([1.0])).asnumpy() == [7]
+
+
+@on_network_thread
+def test_reading_goes_round_the_record_for_gradients():
+    from trainers.nets.fast.backward import _is_recording
+
+    assert not _is_recording(), (
+        "fast/backward.py cannot tell reading from training: a server's memory will grow"
+    )
 
 
 @on_network_thread
