@@ -25,6 +25,7 @@ from trainers.errors import UserError
 from trainers.phrasing import megabytes
 
 MOST_REQUEST_BYTES = 8 * MB
+_HEARD_OUT = 200 * MB
 _FORM_BYTES = 4096  # around an uploaded file
 _MOST_SESSIONS = 20_000
 _OPEN_ROUTES = re.compile(
@@ -117,6 +118,9 @@ class Gate:
             raise HTTPException(411, "An upload has to state its length.")
         size, limit = int(request.headers["content-length"]), self.files.limits.tables.file_bytes
         if size > limit + _FORM_BYTES:
+            if size <= _HEARD_OUT:  # a proxy that is cut off while it sends may never read the reason
+                async for _ in request.stream():
+                    pass
             raise HTTPException(413, f"That upload is {megabytes(size)}; the limit is {megabytes(limit)}.")
         self._arriving += size
         try:

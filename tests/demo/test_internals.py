@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gradio as gr
@@ -47,10 +48,13 @@ def test_a_handler_can_find_its_request(page):
 def test_a_login_cookie_leads_to_its_account(page):
     login = requests.post(f"{page.local_url}login", {"username": "ada", "password": "sesame"})
     cookie = "; ".join(f"{name}={value}" for name, value in login.cookies.items())
-    accounts = [
-        asyncio.run(account_of(Request({"type": "http", "app": page.app, "headers": headers})))
-        for headers in ([(b"cookie", cookie.encode())], [])
-    ]
+    with ThreadPoolExecutor(1) as thread:  # Playwright may be running an event loop on this one
+        accounts = [
+            thread.submit(
+                asyncio.run, account_of(Request({"type": "http", "app": page.app, "headers": headers}))
+            ).result()
+            for headers in ([(b"cookie", cookie.encode())], [])
+        ]
     assert accounts == ["ada", None], "App.get_current_user no longer names who logged in"
 
 

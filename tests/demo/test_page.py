@@ -43,7 +43,8 @@ def test_each_tab_predicts_and_reports(page, app):
     expect(answer(tab)).to_have_text("bad")
     unfold(tab, "Report")
     expect(tab).to_contain_text("This model has no held-out data")
-    assert app.log.read_text() == f"TextLab is running at {app.url}\n"
+    running, link = app.log.read_text().splitlines()  # and no warning
+    assert running == f"TextLab is running at {app.url}" and link.endswith(app.owners_link)
 
 
 def test_the_multi_task_tab_shows_every_head_the_gate_and_the_paper(page):

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 from trainers.errors import UserError
@@ -142,7 +143,8 @@ def _write_workbook(path: Path, columns: list[str], rows: Rows) -> None:
     # Zipped in memory: XlsxWriter leaves a zip that it could not finish open, to fail again at exit.
     packed = io.BytesIO()
     try:
-        _pack_workbook(packed, path.parent, columns, rows)
+        with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            _pack_workbook(packed, Path(scratch), columns, rows)
     except FileCreateError as error:
         traceback.clear_frames(error.args[0].__traceback__)  # closes that zip now
         raise error.args[0] from None
