@@ -26,6 +26,7 @@ def serve(arguments: Sequence[str] | None = None) -> int:
     add("--only", metavar="DIR", help="serve this one model, and nothing else")
     add("--title", default="TextLab", help="of the page")
     add("--limit", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="change a public limit")
+    add("--encoders", nargs="+", metavar="NAME", help="those that visitors may use, or none (default: three)")
     add("--mcp", action="store_true", help="also serve the web API over MCP")
     given = sys.argv[1:] if arguments is None else arguments
     options = parser.parse_args([*shlex.split(os.environ.get("TEXTLAB_FLAGS", "")), *given])

@@ -32,7 +32,7 @@ def served_models(featured: list[str], only: str | None) -> dict[str, ServedMode
             raise UserError(f"Two models on offer are called {folder.name}. Rename the folder of one.")
         # Visitors get a copy that has no way back to the owner's data.
         atexit.register(remove, scratch := Path(mkdtemp(prefix="textlab-")))
-        card = copy_without_data(folder, scratch / folder.name)
+        card = copy_without_data(folder, scratch / folder.name, travels=False)
         if card.holds_sentences and not only:
             print(f"{folder.name}: {TOY_NOTICE}", file=sys.stderr)
         recipe = find_recipe(card.recipe)

@@ -4,6 +4,7 @@ import gc
 import os
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 
 import gradio as gr
@@ -20,6 +21,7 @@ from demo.page import THEME, build_page
 from demo.served_models import served_models
 from demo.workspace import Workspace
 from trainers.data.tables import Limits
+from trainers.encoders.store import KNOWN
 from trainers.errors import UserError
 from trainers.model.classifier import Classifier
 from trainers.runs.model_host import ModelHost
@@ -33,7 +35,10 @@ def launch(options: Namespace, models: ModelHost) -> None:
     public = options.public or strangers_can_come(host, options.share)
     files = VisitorFiles(limits, has_visitors=public)
     training = not (options.no_training or options.only)
-    workspace = Workspace(models, served_models(options.feature, options.only), files, training)
+    encoders = [name for name in options.encoders or KNOWN if name != "none"]
+    if any(Path(name).is_absolute() or name.startswith((".", "~")) for name in encoders):
+        raise UserError("--encoders takes names on the Hub, or of folders in TEXTLAB_DATA, and no paths.")
+    workspace = Workspace(models, served_models(options.feature, options.only), files, training, encoders)
     Thread(target=_warm_up, args=[workspace], daemon=True).start()
     files.start()
     os.environ.update(NO_SUMMARIES)

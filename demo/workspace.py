@@ -20,8 +20,9 @@ from trainers.data.tables import Limits, Table, open_table
 from trainers.errors import UserError
 from trainers.exporting.archive import import_model
 from trainers.model.classifier import Classifier
-from trainers.model.folder import read_card
+from trainers.model.folder import fetch_encoders, read_card
 from trainers.phrasing import duration
+from trainers.plans.pretrained import EncoderRecipe
 from trainers.runs.jobs import Allowance, Jobs
 from trainers.runs.loaded_models import with_model
 from trainers.runs.model_host import Arguments, ModelHost, Result
@@ -35,8 +36,15 @@ Choices = list[tuple[str, str]]  # what is shown, and what is sent back
 
 class Workspace:
     def __init__(
-        self, host: ModelHost, served: dict[str, ServedModel], files: VisitorFiles, training: bool
+        self,
+        host: ModelHost,
+        served: dict[str, ServedModel],
+        files: VisitorFiles,
+        training: bool,
+        encoders: list[str],
     ) -> None:
+        """`encoders` are those that visitors may use."""
+        self.encoders, self._with_encoders = encoders, set[Path]()
         self.host, self.served, self.files, self.training = host, served, files, training
         self.served_folders = {model.folder for model in served.values()}
         self.jobs = Jobs()
@@ -76,6 +84,8 @@ class Workspace:
         if not user.is_owner:  # a table past the limits is refused before it waits in the queue
             for path in filter(None, [recipe.data_file, recipe.test_file]):
                 _opened(path, self.files.limits.tables, recipe.encoding)
+            if isinstance(recipe, EncoderRecipe):
+                recipe = recipe.within(self.encoders)
         seconds = recipe.expected_seconds(RECIPES[recipe.name])
         if seconds > allowance.seconds:
             raise UserError(
@@ -104,7 +114,9 @@ class Workspace:
     def import_model(self, request: gr.Request, archive: Path) -> None:
         self._check_room(request)
         folder = new_folder("imported", self._parent(request))
-        self.host.call(import_model, archive, folder, RECIPES, self._allowance(user_of(request)).model_bytes)
+        user = user_of(request)
+        limits = self._allowance(user).model_bytes, None if user.is_owner else self.encoders
+        self.host.call(import_model, archive, folder, RECIPES, *limits, progress=silent)
 
     def rename(self, request: gr.Request, name: str | None, title: str) -> None:
         run, title = self.run(request, name), " ".join(title.split())
@@ -166,6 +178,9 @@ class Workspace:
         **kwargs: Arguments.kwargs,
     ) -> Result:
         """`function(model, ...)` on the model in `folder`, in the process that runs the models."""
+        if folder not in self._with_encoders:  # here, as a download may outlast the host's deadline
+            fetch_encoders(folder, read_card(folder))
+            self._with_encoders.add(folder)
         return self.host.call(
             partial(with_model, folder, folder in self.served_folders, function), *args, **kwargs
         )

@@ -1,5 +1,6 @@
 import os
 import socket
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,9 @@ from hypothesis import settings
 from tests import made_up
 from trainers.nets import runtime
 
+# Before anything reads them. No test sees this machine's encoders, or waits for the Hub.
+_NO_MODELS = tempfile.TemporaryDirectory()
+os.environ.update(HF_HUB_CACHE=_NO_MODELS.name, HF_HUB_OFFLINE="1")
 runtime.start()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")

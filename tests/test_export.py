@@ -9,7 +9,7 @@ import pytest
 
 import trainers
 from tests import made_up
-from tests.nets.test_contract import VARIANTS
+from tests.nets.test_contract import VARIANTS, encoder_variants
 from trainers.catalog import SHIPPED, find_recipe
 from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.progress import silent
@@ -60,9 +60,14 @@ def untrained_model(folder, architectures):
 
 
 @pytest.mark.parametrize("kind", ["onnx", "mindir"])
-@pytest.mark.parametrize("half", [0, 1])
-def test_every_architecture_answers_the_same_in_another_process(tmp_path, kind, half):
-    model = untrained_model(tmp_path / "model", ARCHITECTURES[half::2])
+@pytest.mark.parametrize("part", [0, 1, "encoder"])
+def test_every_architecture_answers_the_same_in_another_process(tmp_path, kind, part):
+    chosen = (
+        [*encoder_variants(tmp_path / "tiny"), NgramOptions()]
+        if part == "encoder"
+        else ARCHITECTURES[part::2]
+    )
+    model = untrained_model(tmp_path / "model", chosen)
     out = trainers.export(model, kind, tmp_path / "an éxport")
     for absent in ["trainers", *["mindspore"] * (kind == "onnx")]:
         (out / f"{absent}.py").write_text("raise ImportError")

@@ -24,9 +24,9 @@ Location = str | Path
 _NO_TABLE = "The table that this model was trained on is not here."
 
 
-def load(model: Location) -> Classifier:
-    """A shipped model by name, or the model in a folder."""
-    return Classifier.load(find_model(model))
+def load(model: Location, progress: Progress = silent) -> Classifier:
+    """A shipped model by name, or the model in a folder. `progress` hears of an encoder's download."""
+    return Classifier.load(find_model(model), progress)
 
 
 def train(
@@ -56,6 +56,10 @@ def configure(
     recipe = find_recipe(name).change(
         settings | {key: value for key, value in given.items() if value is not None}
     )
+    if (encoder := recipe.values().get("encoder", "none")) not in ("auto", "none") and Path(
+        encoder
+    ).expanduser().is_dir():
+        recipe = recipe.change({"encoder": str(Path(encoder).expanduser().resolve())})
     for setting in recipe.settings().values():
         if setting.is_path and setting.value and not Path(setting.value).exists():
             raise UserError(f"There is no file or folder at {setting.value}.")
@@ -124,7 +128,7 @@ def evaluate(
 ) -> list[Evaluation]:
     """Score a labelled table or, without one, the model's own test split: one result for each task."""
     folder = find_model(model)
-    classifier = Classifier.load(folder)
+    classifier = Classifier.load(folder, progress)
     if data:
         rows = read_for_scoring(
             Path(data).expanduser(), (text_column, label_column), classifier.card.columns, encoding=encoding

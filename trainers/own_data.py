@@ -2,9 +2,10 @@
 
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from trainers.data.dataset import Task
+from trainers.encoders.store import PARAPHRASE
 from trainers.nets.options import (
     BiLSTMOptions,
     ElmanOptions,
@@ -14,16 +15,19 @@ from trainers.nets.options import (
     TextCNNOptions,
 )
 from trainers.plans.budget import is_cross_validated
+from trainers.plans.encoder_search import EncoderSearch
+from trainers.plans.pretrained import TEACHER_SECONDS, EncoderRecipe
 from trainers.plans.search import Search
 from trainers.training.drafts import Draft
 from trainers.training.options import Member, Training
-from trainers.training.recipe import Recipe, Trainer
+from trainers.training.recipe import Trainer
 from trainers.training.session import Session
 
 # Each choice, and the members that it tries in turn. The others of the multi-task paper need several tasks.
 _CANDIDATES = {
     "auto": ("ngrams", "bayes", "nbsvm", "textcnn", "bilstm"),
     "ngrams": ("ngrams", "bayes", "nbsvm"),
+    "encoder": (),
     "textcnn": ("textcnn",),
     "bilstm": ("bilstm",),
     "peephole": ("peephole",),
@@ -31,21 +35,48 @@ _CANDIDATES = {
 }
 
 
-class OwnDataRecipe(Recipe):
-    architecture: Literal["auto", "ngrams", "textcnn", "bilstm", "peephole", "elman"] = Field(
-        "auto", description="auto tries n-grams, TextCNN and BiLSTM, and keeps what helps."
+class OwnDataRecipe(EncoderRecipe):
+    architecture: Literal["auto", "ngrams", "encoder", "textcnn", "bilstm", "peephole", "elman"] = Field(
+        "auto", description="auto tries n-grams, the encoder, TextCNN and BiLSTM, and keeps what helps."
     )
-    time_budget: float = Field(60, ge=1, le=86_400, description="Seconds to spend at most.")
+    time_budget: float = Field(120, ge=1, le=86_400, description="Seconds to spend at most.")
 
     def expected_seconds(self, original: Self) -> float:
-        return self.time_budget
+        return self.time_budget + (TEACHER_SECONDS if self.is_taught else 0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.architecture == "encoder" and (self.encoder == "none" or self.encoder_role == "teacher"):
+            raise ValueError("architecture=encoder needs an encoder, with encoder_role=network.")
+        return self
+
+    @property
+    def is_taught(self) -> bool:
+        return self.encoder != "none" and self.encoder_role == "teacher"
+
+    @property
+    def uses_encoder(self) -> bool:
+        return self.is_taught or (self.encoder != "none" and self.architecture in ("auto", "encoder"))
+
+    def possible_encoders(self) -> list[str]:
+        names = super().possible_encoders()
+        return [*names, PARAPHRASE] if names and self.encoder == "auto" and not self.is_taught else names
 
     def holds_out_test(self, task: Task) -> bool:
-        return not is_cross_validated(task)
+        return self.is_taught or not is_cross_validated(task)
+
+    def train(self, session: Session) -> Draft:
+        return super().train(session) if self.is_taught else session.finish(self.plan(session))
 
     def plan(self, session: Session) -> Draft:
         candidates = {name: self.members[name] for name in _CANDIDATES[self.architecture]}
-        return Search(session, self.time_budget).run(candidates)
+        if self.uses_encoder and not self.is_taught:
+            name = self.encoder_name(session.dataset)
+            return EncoderSearch(
+                session, self.time_budget, name, self.tune_epochs, self.encoder == "auto"
+            ).run(candidates)
+        # A teacher has seen every fold of the training rows, so only the validation rows can judge.
+        return Search(session, self.time_budget, folds=not self.is_taught).run(candidates)
 
 
 def _member(network: Options, usual: Training, epochs: int, learning_rate: float) -> Member:
@@ -60,8 +91,10 @@ _SEQUENCES = Training(
 _SMALL: dict = {"vectors": "learned", "embedding_size": 64, "dropout": 0.3}
 _RECIPE = OwnDataRecipe(
     name="own-data",
-    summary="Tries word and character n-grams, TextCNN and BiLSTM, and keeps what helps.",
-    seconds=60,
+    summary="Tries n-grams, a pretrained encoder, TextCNN and BiLSTM, and keeps what helps.",
+    seconds=120,
+    encoder="auto",
+    tune_epochs=4,
     max_tokens=2000,
     members={
         "ngrams": _member(NgramOptions(character_order=5), _SVM, 14, 0.035),

@@ -35,11 +35,10 @@ class Channel:
         self._connection, self._sending = connection, Lock()
 
     @classmethod
-    def to_child(cls, module: str, *files: int) -> tuple["Channel", subprocess.Popen]:
-        """The child also inherits the open `files`."""
+    def to_child(cls, module: str) -> tuple["Channel", subprocess.Popen]:
         ours, theirs = connection.Pipe()
         with theirs:
-            inherited: dict[str, Any] = {"pass_fds": [theirs.fileno(), *files]}
+            inherited: dict[str, Any] = {"pass_fds": [theirs.fileno()]}
             if sys.platform == "win32":
                 os.set_handle_inheritable(theirs.fileno(), True)
                 handles = {"handle_list": [theirs.fileno()]}

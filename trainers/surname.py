@@ -7,13 +7,14 @@ from trainers.data.progress import Progress
 from trainers.data.public.sources import SURNAMES, Source
 from trainers.data.public.surnames import load_surnames
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, TextCNNOptions
+from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.drafts import Draft
 from trainers.training.options import Member, Training
-from trainers.training.recipe import Recipe, Trainer
+from trainers.training.recipe import Trainer
 from trainers.training.session import Session
 
 
-class SurnameRecipe(Recipe):
+class SurnameRecipe(EncoderRecipe):
     refit: bool = Field(
         False, description="Once the blend is fitted, train again with the validation names too."
     )

@@ -8,8 +8,9 @@ from trainers.data.public.benchmarks import SOURCES, Benchmark, load_benchmarks
 from trainers.data.public.sources import IMDB, Source
 from trainers.data.tables import label_key
 from trainers.nets.options import TextCNNOptions
+from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.options import Member, Training
-from trainers.training.recipe import Recipe, Trainer
+from trainers.training.recipe import Trainer
 
 TOY_SENTENCES = """\
 good: i love you
@@ -20,7 +21,7 @@ bad: sorry for that
 bad: this is awful"""
 
 
-class ToyRecipe(Recipe):
+class ToyRecipe(EncoderRecipe):
     sentences: str = Field(
         TOY_SENTENCES, max_length=10_000, description="One “label: sentence” on each line, or split by |."
     )
@@ -51,7 +52,7 @@ def _parse(sentences: str) -> Task:
     return Task("Toy", labels, Examples.of((text, labels.index(label)) for text, label in pairs))
 
 
-class SentenceRecipe(Recipe):
+class SentenceRecipe(EncoderRecipe):
     benchmark: Benchmark
     phrases: bool = Field(True, description="For SST, train on every labelled phrase.")
     imdb_text: bool = Field(True, description="Learn word vectors from IMDB's reviews (an 84 MB download).")

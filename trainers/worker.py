@@ -31,8 +31,7 @@ def work(run: Run, model_bytes: float = inf) -> None:
         from trainers.runs.recording import RecordedSession  # loads MindSpore, which must be started first
 
         recipe = recipe_of(run)
-        session = RecordedSession(recipe, monitor, model_bytes)
-        session.finish(recipe.plan(session))
+        recipe.train(RecordedSession(recipe, monitor, model_bytes))
         state = "finished"
     except Stopped:
         state = "stopped"

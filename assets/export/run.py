@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import starmap
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 from reader.coverage import coverage
 from reader.interface import Features, Texts
 from reader.ngrams import NgramTable
+from reader.subwords import Subwords
 from reader.tokenizers import TOKENIZERS
 from reader.vocabulary import Vocabulary
 
@@ -18,7 +20,17 @@ BATCH = 32
 ABOUT = json.loads((HERE / "labels.json").read_bytes())
 
 
+@cache
+def open_tokenizer(key: str) -> object:
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(HERE / f"tokenizer_{key}.json"))
+
+
 def open_features(number: int, kind: str) -> Features:
+    if kind == "subwords":
+        settings = json.loads((HERE / f"subwords_{number}.json").read_bytes())
+        return Subwords(open_tokenizer(settings["key"]), **settings)
     words = json.loads((HERE / f"vocabulary_{number}.json").read_bytes())
     if kind == "ngrams":
         return NgramTable.from_arrays(words, np.load(HERE / f"ngrams_{number}.npz"))
@@ -51,7 +63,9 @@ def predict(texts: list[str]) -> Iterator[dict]:
         read = Texts(batch, TOKENIZERS[ABOUT["tokenizer"]], ABOUT["max_tokens"])
         inputs = {"lengths": np.maximum(read.tokens.lengths, 1).astype(np.int32)}
         for number, member in enumerate(members):
-            inputs |= {f"{name}_{number}": values for name, values in member.graph_inputs(read).items()}
+            inputs |= {
+                name.format(member=number): values for name, values in member.graph_inputs(read).items()
+            }
         covered = coverage(batch, read.tokens, lambda word: any(member.knows(word) for member in members))
         for text, found, *rows in zip(batch, covered, *network(inputs), strict=True):
             answers = {

@@ -1,4 +1,4 @@
-"""The held-out examples behind a cell of the confusion matrix, and the rows that look mislabelled."""
+"""Rows of a model's data: behind a cell of the confusion matrix, probably mislabelled, or near a text."""
 
 import time
 from pathlib import Path
@@ -10,14 +10,15 @@ from demo.events import on, plain_message, progress_of
 from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown
 from demo.panels.fold import Fold
-from demo.panels.predict import PredictPanel
+from demo.panels.predict import Answer, PredictPanel
 from demo.views.markup import excerpt, join, note, short_label, short_labels, table, with_line_breaks
 from demo.workspace import Choices
 from trainers.api import recipe_behind, table_behind
 from trainers.data.progress import Progress, silent
 from trainers.data.public.download import fetch, find
-from trainers.data.tables import open_table, read_labelled
+from trainers.data.table_dataset import read_for_scoring
 from trainers.errors import UserError
+from trainers.insight.nearest import nearest_rows
 from trainers.insight.suspects import find_suspects
 from trainers.model.card import TaskCard
 from trainers.model.folder import read_card
@@ -160,17 +161,44 @@ def suspects_panel(tab: TabContext) -> None:
     def show(choice: str | None, request: gr.Request) -> Markup:
         folder = tab.folder(request, choice)
         card = read_card(folder)
-        opened = open_table(table_behind(folder, card), encoding=recipe_behind(folder, card).encoding)
-        suspects = find_suspects(read_labelled(opened.expecting(*card.columns), *card.columns))
+        table_rows = read_for_scoring(
+            table_behind(folder, card), ("", ""), card.columns, recipe_behind(folder, card).encoding
+        )
+        suspects, checked = find_suspects(folder, card.tasks[0], table_rows)
+        basis = f"The model was asked about {checked:,} of {len(table_rows.texts):,} rows, each unseen."
         if not suspects:
-            return note("No row looks clearly mislabelled.")
+            return note(f"No row looks clearly mislabelled. {basis}")
         rows = [
             (s.line, excerpt(s.text), short_label(s.label), short_label(s.likelier), percent(s.confidence))
             for s in suspects[:_MOST_SUSPECTS]
         ]
-        caption = f"{len(suspects):,} rows read much more like another class than their own."
+        caption = f"{basis} On {len(suspects):,} it was sure of another class."
         return note(caption) + table(
             ["Line", "Text", "Labelled", "Reads like", "How sure"], rows, numbers=(0, 4)
         )
 
-    fold.keep_fresh([tab.model.change], show, [tab.model], [listing])
+    fold.keep_fresh([tab.model.change, tab.model_version.change], show, [tab.model], [listing])
+
+
+def nearest_panel(tab: TabContext, predict: PredictPanel) -> None:
+    fold = Fold("Nearest training rows")
+    with fold.section:
+        listing = gr.HTML(note("Looking…"), elem_classes=["nearest", "of-answer"])
+
+    def show(answer: Answer | None, request: gr.Request) -> Markup:
+        if not answer or not answer.text.strip():
+            return note("Predict a text to see the rows that are most like it.")
+        if answer.model in tab.workspace.served:
+            return note("Only the person who trained this model can see its rows.")
+        folder = tab.folder(request, answer.model)
+        card = read_card(folder)
+        source = table_behind(folder, card), recipe_behind(folder, card).encoding
+        found = tab.workspace.ask(folder, nearest_rows, folder, *source, answer.text)
+        rows = [(row.line, excerpt(row.text), short_label(row.label), f"{row.cosine:.2f}") for row in found]
+        if not rows:
+            return note("No row is like this text.")
+        return table(["Line", "Text", "Label", "Likeness"], rows, numbers=(0, 3)) + note(
+            "Only you see these."
+        )
+
+    fold.keep_fresh([predict.answer.change], show, [predict.answer], [listing])

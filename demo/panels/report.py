@@ -79,6 +79,7 @@ def _method(card: Card, task: TaskCard) -> Markup:
         ("Data", card.data),
         ("Trained on", f"{task.train_examples:,} examples"),
         ("Networks", ", ".join(task.heads)),
+        *(("Encoder", f"{encoder.name}, digest {encoder.digest[:12]}") for encoder in card.encoders),
         ("Time", duration(card.seconds)),
         ("Versions", ", ".join(f"{name} {number}" for name, number in card.versions.items())),
         *(("Note", shorten(remark, 400)) for remark in card.remarks),

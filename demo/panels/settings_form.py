@@ -16,6 +16,7 @@ from demo.events import on, plain_message
 from demo.panels.fields import browser_flag, browser_text, in_browser
 from demo.views.markup import note
 from trainers.catalog import RECIPES
+from trainers.encoders.store import KNOWN
 from trainers.errors import UserError
 from trainers.phrasing import duration
 from trainers.training.configuration import Setting, parse_changes
@@ -138,11 +139,8 @@ def changed_by(recipe: Recipe, edited: dict[str, Any]) -> Recipe:
 
 def _outlook(recipe: Recipe) -> Markup:
     seconds = recipe.expected_seconds(RECIPES[recipe.name])
-    downloads = ", ".join(
-        f"{source.title} ({source.megabytes:g} MB)" for source in recipe.missing_downloads()
-    )
     time = Markup("<p><strong>About {}</strong> on two cores.</p>").format(duration(seconds))
-    return time + note(downloads and f"It first downloads {downloads}.", "strong")
+    return time + note(recipe.download_notice(), "strong")
 
 
 def _partners_field(recipe: Recipe, edited: dict[str, Any]) -> gr.Textbox:
@@ -164,6 +162,8 @@ def _field(key: str, setting: Setting, edited: dict[str, Any]) -> Component:
         return gr.CheckboxGroup(setting.choices, value=list(value), **common)
     if setting.choices:
         return gr.Dropdown(setting.choices, value=value, filterable=False, **common)
+    if key == "encoder":
+        return gr.Dropdown(["auto", "none", *KNOWN], value=value, allow_custom_value=True, **common)
     if isinstance(setting.value, bool):
         return gr.Checkbox(value, **common)
     if isinstance(setting.value, int | float):

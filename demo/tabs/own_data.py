@@ -10,12 +10,12 @@ from demo.events import on, plain_message
 from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown
 from demo.panels.files import FORMATS, encoding_field, encoding_note, guessed_columns
-from demo.panels.mistakes import suspects_panel
+from demo.panels.mistakes import nearest_panel, suspects_panel
 from demo.panels.moving import closing_panels
 from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.textcnn import textcnn_panel
 from demo.panels.train import train_panel
-from demo.panels.why import why_panel
+from demo.panels.why import reading_panel, why_panel
 from demo.views.markup import heading, note, shorten, table, tiles
 from trainers import own_data
 from trainers.data.dataset import text_key
@@ -37,6 +37,8 @@ def build(tab: TabContext) -> PredictPanel:
         _table_panel(tab)
     predict = predict_panel(tab, "Text", lines=2)
     why_panel(tab, predict)
+    nearest_panel(tab, predict)
+    reading_panel(tab, predict)
     textcnn_panel(tab, predict)
     suspects_panel(tab)
     closing_panels(tab, predict)
@@ -69,7 +71,7 @@ def _table_panel(tab: TabContext) -> None:
     }
     train_panel(
         tab,
-        featured=["architecture", "time_budget"],
+        featured=["architecture", "encoder", "time_budget"],
         given=dict(given),
         folded=False,
         reset_on=[upload.change],

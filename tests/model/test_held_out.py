@@ -2,10 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from tests.made_up import topic_rows, write_table
 from trainers.data.dataset import Examples
-from trainers.data.tables import open_table, read_labelled
-from trainers.insight.suspects import find_suspects
 from trainers.model.held_out import HeldOutAnswers, compare
 from trainers.model.target import ONE_LABEL
 
@@ -36,12 +33,3 @@ def test_models_are_compared_example_by_example_in_any_order():
 def test_models_scored_on_other_examples_are_not_compared():
     others = Examples([*EXAMPLES.texts[:-1], "text 99"], EXAMPLES.labels)
     assert compare(answers([]), answers([], others)) is None
-
-
-def test_planted_wrong_labels_are_found_with_their_lines(tmp_path):
-    rows = topic_rows(600)
-    planted = {row + 2: rows[row][1] for row in (0, 51, 300, 597)}  # all fruit; the header is line 1
-    for line in planted:
-        rows[line - 2] = (rows[line - 2][0], "tool")
-    suspects = find_suspects(read_labelled(open_table(write_table(tmp_path / "rows.csv", rows))))
-    assert {suspect.line: suspect.likelier for suspect in suspects} == planted

@@ -65,3 +65,13 @@ def test_a_few_right_answers_do_not_give_certainty():
         {"only": logits}, np.ones(8), np.array([0, 1] * 4), np.zeros(2), ONE_LABEL, by_length=False
     )
     assert softmax(blend.logits({"only": logits}, np.ones(8)), 1).max() == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_timid_members_bias_is_not_scaled_up_with_it():
+    rng, prior = np.random.default_rng(0), np.log([0.8, 0.2])
+    actual = (rng.random(5000) < 0.2).astype(int)
+    evidence = np.stack([np.zeros(5000), 2 * rng.normal(2 * actual - 1)], 1)  # the true log likelihood ratio
+    timid, lengths = {"only": evidence / 10 + prior}, np.ones(5000)
+    blend = fit_blend(timid, lengths, actual, np.zeros(2), ONE_LABEL, with_prior=True)
+    found, best = (np.diff(logits)[:, 0] for logits in (blend.logits(timid, lengths), evidence + prior))
+    assert np.abs(found - best).mean() < 0.2

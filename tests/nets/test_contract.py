@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 from tests import made_up
+from tests.tiny_encoder import write_encoder
 from trainers.data.dataset import Dataset, Examples, Task
+from trainers.encoders.options import EncoderOptions, TunedEncoderOptions
+from trainers.encoders.store import resolve
 from trainers.insight.explanation import explain
 from trainers.model.classifier import Classifier
 from trainers.model.folder import StoredMember, save_model
@@ -18,7 +21,9 @@ from trainers.training.recipe import Recipe
 
 SMALL = {"embedding_size": 8, "hidden_size": 8, "filters": 8, "dropout": 0.1, "character_order": 3}
 VARIANTS = [
-    kind(**{key: SMALL[key] for key in SMALL if key in kind.model_fields}) for kind in ARCHITECTURES.values()
+    kind(**{key: SMALL[key] for key in SMALL if key in kind.model_fields})
+    for kind in ARCHITECTURES.values()
+    if "encoder" not in kind.model_fields
 ]
 VARIANTS += [
     BiLSTMOptions(embedding_size=8, hidden_size=8, layers=2, pooling="final", single_logit=True),
@@ -40,7 +45,7 @@ LONG = " ".join(_rng.choices(made_up.FILLER, k=77))
 
 
 def overfit(options):
-    rate = 0.02 if options.architecture == "elman" else 0.05
+    rate = {"elman": 0.02, "encoder": 1.0, "tuned-encoder": 0.01}.get(options.architecture, 0.05)
     training = Training(epochs=80, learning_rate=rate, stop_loss=0.03, stop_epochs=3, validate_every=1000)
     recipe = Recipe(
         name="", summary="", seconds=1, members={"only": Member(network=options, training=training)}
@@ -48,9 +53,23 @@ def overfit(options):
     return recipe.fit(Dataset([Task("tiny", LABELS, EXAMPLES)], "", public=False))
 
 
-@pytest.fixture(scope="module", params=VARIANTS, ids=lambda options: options.architecture)
-def trained(request):
-    classifier = overfit(request.param)
+def encoder_variants(folder):
+    """Their windows are so short that the longer texts take several."""
+    reference = resolve(str(write_encoder(folder, size=32, layers=4, max_tokens=24)))
+    heads = [EncoderOptions(encoder=reference, layers=layers) for layers in ("last", "middle")]
+    return [*heads, TunedEncoderOptions(encoder=reference)]
+
+
+@pytest.fixture(
+    scope="module",
+    params=[*VARIANTS, 0, 1, 2],
+    ids=lambda kind: getattr(kind, "architecture", f"encoder {kind}"),
+)
+def trained(request, tmp_path_factory):
+    options = request.param
+    if isinstance(options, int):
+        options = encoder_variants(tmp_path_factory.mktemp("encoder"))[options]
+    classifier = overfit(options)
     network = classifier.networks["only"]
     return classifier, StoredMember(
         "only", network.options, network.sizes, classifier.features["only"], network.weights()
@@ -67,6 +86,8 @@ def test_overfits_a_tiny_set(trained):
 
 def test_ignores_padding(trained):
     classifier, member = trained
+    if isinstance(member.options, EncoderOptions):
+        pytest.skip("its rows are packed, with no padding")
     encoded = member.features.encode(classifier.texts(EXAMPLES.texts))
     ids, *others = encoded.padded(np.arange(len(encoded)))
     # More padding, made of real words, so that reading any of it would show.

@@ -8,7 +8,7 @@ from trainers.data.features.ragged import offsets_of
 from trainers.errors import UserError
 from trainers.nets import replica as replicas
 from trainers.nets import runtime
-from trainers.nets.inference import _answer_there, logits_of
+from trainers.nets.inference import _in_replica, logits_of
 from trainers.nets.options import BiLSTMOptions, Sizes
 from trainers.training.loop import Loop
 from trainers.training.options import Training
@@ -41,7 +41,7 @@ def test_two_processes_learn_and_answer_as_one_does(monkeypatch):
     assert set(psutil.Process().children()) <= before
 
     with replicas.replica_for(alone, 0) as replica:
-        replica.ask(_answer_there, TEXTS.padded(np.arange(45)), 0)
+        replica.ask(_in_replica, type(alone).answer, TEXTS.padded(np.arange(45)), 0)
         np.testing.assert_allclose(replica.reply(), logits_of(alone, TEXTS, 0), atol=1e-5)
         monkeypatch.setattr(alone, "batch_tokens", 40)
         np.testing.assert_allclose(
@@ -51,3 +51,15 @@ def test_two_processes_learn_and_answer_as_one_does(monkeypatch):
         process.kill()
         with pytest.raises(UserError, match="was killed"):
             logits_of(alone, TEXTS, 0, replica=replica)
+
+
+@runtime.on_network_thread
+def test_one_process_stands_by_for_several_replicas_and_ends_with_them(monkeypatch):
+    monkeypatch.setattr(replicas, "WORTHWHILE", 0)
+    monkeypatch.setattr(replicas, "usable_cores", lambda: 2)
+    before, expected = set(psutil.Process().children()), trained()[1]
+    with replicas.standing_by():
+        (waiting,) = set(psutil.Process().children()) - before
+        assert trained()[1] == trained()[1] == expected
+        assert set(psutil.Process().children()) - before == {waiting}
+    assert set(psutil.Process().children()) <= before

@@ -38,7 +38,9 @@ def build_parser() -> Parser:
 
     download = commands.add_parser("download", help="fetch a data set, or all that a recipe needs")
     download.add_argument(
-        "name", metavar="NAME", help="imdb, surnames, sst, subj, mr, glove, distilbert, or a recipe"
+        "name",
+        metavar="NAME",
+        help="imdb, surnames, sst, subj, mr, glove, distilbert, an encoder, or a recipe",
     )
 
     train = commands.add_parser("train", help="train a recipe; Ctrl-C stops it, the same command resumes it")

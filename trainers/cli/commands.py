@@ -14,6 +14,7 @@ from trainers.data.public.download import fetch
 from trainers.data.public.sources import SOURCES
 from trainers.data.table_dataset import read_as
 from trainers.data.tables import open_table
+from trainers.encoders.store import locate, resolve
 from trainers.errors import UserError
 from trainers.exporting.privacy import TOY_NOTICE
 from trainers.insight.explanation import influences_on
@@ -21,6 +22,7 @@ from trainers.insight.labelling import label_table, pieces, text_column_for
 from trainers.model.classifier import Classifier
 from trainers.model.folder import read_card
 from trainers.phrasing import duration, percent
+from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.configuration import parse_changes
 
 
@@ -35,13 +37,21 @@ def recipes(options: Namespace) -> None:
 
 
 def download(options: Namespace) -> None:
-    if options.name not in SOURCES and options.name not in RECIPES:
+    name, recipe = options.name, RECIPES.get(options.name)
+    if name not in SOURCES and not recipe and "/" not in name:
         raise UserError(
-            f"There is nothing called {options.name}. Choose a recipe, or one of {', '.join(SOURCES)}."
+            f"There is nothing called {name}. Choose a recipe, an encoder's name on the Hub, "
+            f"or one of {', '.join(SOURCES)}."
         )
-    for source in [SOURCES[options.name]] if options.name in SOURCES else RECIPES[options.name].downloads():
-        with progress_bar() as progress:
-            path = fetch(source, progress)
+    with progress_bar() as progress:
+        if name in SOURCES:
+            paths = [fetch(SOURCES[name], progress)]
+        elif isinstance(recipe, EncoderRecipe):
+            paths = [fetch(source, progress) for source in recipe.downloads()]
+            paths += [locate(resolve(encoder, progress)) for encoder in recipe.possible_encoders()]
+        else:
+            paths = [locate(resolve(name, progress))]
+    for path in paths:
         print(path)
 
 
@@ -50,8 +60,7 @@ def train(options: Namespace) -> None:
         options.recipe, options.data, options.test_data, options.seed, parse_changes(options.set)
     )
     run = api.open_run(recipe, options.out)
-    for source in recipe.missing_downloads():
-        print(f"This needs {source.title}, a download of {source.megabytes:g} MB.", file=sys.stderr)
+    _print_remarks(filter(None, [recipe.download_notice()]))
     try:
         with progress_bar() as progress:
             api.follow(run, progress)
@@ -80,10 +89,10 @@ def predict(options: Namespace) -> None:
     column, encoding = _table_settings(options, "text_column", "encoding")
     if not options.file:
         batches = [options.texts] if options.texts else _typed_lines()
-        _print_predictions(api.load(options.model), batches, options)
+        _print_predictions(_load(options.model), batches, options)
         return
     table = open_table(Path(options.file).expanduser(), encoding=encoding)
-    classifier = api.load(options.model)
+    classifier = _load(options.model)
     table = table.expecting(column, classifier.card.columns[0])
     with progress_bar(disable=sys.stdout.isatty() and not options.out) as progress:
         if options.json:
@@ -138,6 +147,11 @@ def export(options: Namespace) -> None:
 
 def import_model(options: Namespace) -> None:
     print(api.import_model(options.archive))
+
+
+def _load(model: str) -> Classifier:
+    with progress_bar() as progress:
+        return api.load(model, progress)
 
 
 def _typed_lines() -> Iterator[list[str]]:

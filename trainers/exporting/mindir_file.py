@@ -25,7 +25,7 @@ _EXPRESSIONS = {
     "Softmax": "ops.softmax({0}, -1)",
     "Gather": "ops.gather({0}, {1}, 0)",
     "BatchMatMul": "ops.bmm({0}, {1})",
-    "LayerNormalization": "ops.LayerNorm(2, 2, {epsilon})({0}, {1}, {2})[0]",
+    "LayerNormalization": "ops.LayerNorm(-1, -1, {epsilon})({0}, {1}, {2})[0]",
     "Transpose": "ops.transpose({0}, {perm})",
     "Reshape": "ops.reshape({0}, ({0}.shape[0], {0}.shape[1]) + {last})",
     "Whole": "ops.cast({0}, mindspore.int32)",

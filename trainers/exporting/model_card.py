@@ -2,6 +2,7 @@
 
 import re
 
+from trainers.encoders.store import KNOWN, Reference
 from trainers.model.card import Card
 from trainers.phrasing import percent
 
@@ -13,6 +14,7 @@ def describe(card: Card, title: str, usage: str) -> str:
         f"A text classifier from TextLab's recipe {as_text(card.recipe)}.",
         f"Its data: {as_text(card.data)}.",
         *map(as_text, card.remarks),  # they credit a teacher
+        *map(_credit, card.encoders),
         f"It reads the first {card.max_tokens:,} tokens. Expect lower accuracy on texts unlike its data.",
         "",
         "| Task | Labels | Accuracy | Macro-F1 | Scored on |",
@@ -28,6 +30,11 @@ def describe(card: Card, title: str, usage: str) -> str:
             ]
         lines.append(f"| {' | '.join([as_text(task.name), as_text(', '.join(task.labels)), *figures])} |")
     return "\n".join([*lines, "", usage])
+
+
+def _credit(encoder: Reference) -> str:
+    licence = f" ({KNOWN[encoder.name].licence})" if encoder.name in KNOWN else ""
+    return f"It is built on the pretrained encoder {as_text(encoder.name)}{licence}."
 
 
 def as_text(text: str) -> str:

@@ -14,7 +14,7 @@ from trainers.model.classifier import Classifier
 from trainers.storage import ASSETS
 
 # The script reads text with the very code that training did. These modules import only one another.
-_READER = ("ragged", "tokenizers", "vocabulary", "batches", "ngrams", "coverage", "interface")
+_READER = ("ragged", "tokenizers", "vocabulary", "batches", "ngrams", "coverage", "interface", "subwords")
 _RUNTIMES = {"onnx": "onnxruntime\nnumpy", "mindir": "mindspore==2.10.0\nnumpy<2"}
 _USAGE = """\
 ## Run it
@@ -47,6 +47,8 @@ def write_portable(folder: Path, target: Path, title: str, kind: str) -> None:
         (target / f"vocabulary_{number}.json").write_text(json.dumps(member.words))
         if arrays := member.arrays():
             np.savez_compressed(target / f"ngrams_{number}.npz", **arrays)
+        for name, content in member.script_files().items():
+            (target / name.format(member=number)).write_bytes(content)
     about = {
         "labels": {task.name: task.labels for task in card.tasks},
         "tokenizer": card.tokenizer,
@@ -64,7 +66,7 @@ def write_portable(folder: Path, target: Path, title: str, kind: str) -> None:
         (target / "reader" / f"{module}.py").write_text(
             source.replace("trainers.data.features.", "reader."), "utf-8"
         )
-    (target / "requirements.txt").write_text(f"{_RUNTIMES[kind]}\nanyascii\nregex\nscipy\n")
+    (target / "requirements.txt").write_text(f"{_RUNTIMES[kind]}\nanyascii\nregex\nscipy\ntokenizers\n")
 
     rows = [(name, dtype.__name__, axes) for name, (dtype, axes) in graph.inputs.items()]
     rows += [(name, "float32", ["batch", str(value.width)]) for name, value in graph.outputs.items()]

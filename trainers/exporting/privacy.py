@@ -7,15 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from trainers.model.card import FORMAT, Card
+from trainers.model.card import FORMAT, TAUGHT, Card
 from trainers.model.folder import load_members, read_card, save_model
 
 TOY_NOTICE = "This toy’s own sentences go with it. Anyone who has the export can read them."
 _TABLE = "a private table"
 
 
-def copy_without_data(folder: Path, target: Path, with_answers: bool = False) -> Card:
-    """A copy that answers the same. `with_answers` keeps what it answered on a public test set."""
+def copy_without_data(folder: Path, target: Path, with_answers: bool = False, travels: bool = True) -> Card:
+    """A copy that answers the same. `with_answers` keeps what it answered on a public test set.
+
+    One that `travels` to another machine takes along an encoder that cannot be fetched there.
+    """
     card = read_card(folder)
     members = load_members(folder, card)
     if not card.holds_sentences:
@@ -31,6 +34,9 @@ def copy_without_data(folder: Path, target: Path, with_answers: bool = False) ->
     card = save_model(target, card.but(format=FORMAT), members)
     for name in filter(None, (task.answers_file for task in card.tasks)):
         shutil.copy(folder / name, target)
+    bundled = {name: path for member in members for name, path in member.features.bundled().items()}
+    for name, path in bundled.items() if travels else ():
+        shutil.copyfile(path, target / name)
     return card
 
 
@@ -48,7 +54,7 @@ def _without_table(card: Card) -> Card:
     names = {task.name: "Table" if len(card.tasks) == 1 else task.name for task in card.tasks}
     return card.but(
         data=_TABLE,
-        remarks=[],
+        remarks=[remark for remark in card.remarks if remark.startswith(TAUGHT)],
         settings=settings | files,
         tasks=[task.but(name=names[task.name]) for task in card.tasks],
         trials=[trial.but(task=names.get(trial.task, "")) for trial in card.trials],

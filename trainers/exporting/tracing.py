@@ -17,7 +17,7 @@ def trace(classifier: Classifier) -> Graph:
     lengths = graph.input("lengths", np.int32, "batch")
 
     def declare(member: int, name: str, kind: type, *axes: str) -> Symbol:
-        return graph.input(f"{name}_{member}", kind, *(axis.format(member=member) for axis in axes))
+        return graph.input(name.format(member=member), kind, *(axis.format(member=member) for axis in axes))
 
     inputs = {}
     for number, (name, features) in enumerate(classifier.features.items()):

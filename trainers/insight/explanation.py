@@ -1,14 +1,16 @@
 """Why a model answered as it did. These only ask it about altered texts, so they serve every architecture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trainers.data.features.interface import Excerpts
 from trainers.model.classifier import Classifier, Prediction
 
 WHOLE = 40  # a text of up to this many tokens is always judged whole
 CORE, CONTEXT = 8, 8  # in a longer one, tokens that share a window, and tokens on each side of them
 MOST_PREFIXES = 60
+_READING_COST = 1_200_000  # tokens times their cost, over all beginnings; an encoder gets fewer of them
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,19 @@ def influences_on(classifier: Classifier, prediction: Prediction, task: str | No
         known[start, end] = known.get((start, end), True) and classifier.knows(word)
     spans = list(known)
     core = WHOLE if len(spans) <= WHOLE else CORE
-    variants: list[str] = []
-    pairs = []  # for each span: the variant that has it, and the one that lacks it
+    cuts: list[tuple[int, int, int, int]] = []
+    pairs = []  # for each span: the excerpt that has it, and the one that lacks it
     for first in range(0, len(spans), core):
-        window, whole = spans[max(first - CONTEXT, 0) : first + core + CONTEXT], len(variants)
+        window, whole = spans[max(first - CONTEXT, 0) : first + core + CONTEXT], len(cuts)
         opening, close = window[0][0], window[-1][1]
-        variants.append(text[opening:close])
-        for start, end in spans[first : first + core]:
-            pairs.append((whole, len(variants)))
-            variants.append(text[opening:start] + gap + text[end:close])
-    logits = classifier.logits(classifier.texts(variants), task)
+        cuts.append((opening, close, close, close))
+        for span in spans[first : first + core]:
+            pairs.append((whole, len(cuts)))
+            cuts.append((opening, close, *span))
+    texts = classifier.texts(
+        [text[opening:start] + gap + text[end:close] for opening, close, start, end in cuts]
+    )
+    logits = classifier.logits(replace(texts, excerpts=Excerpts(text, cuts)), task)
     odds = card.target.log_odds(logits, card.labels.index(prediction.label))
     return [
         Influence(text[start:end], start, end, float(odds[with_it] - odds[without]), known[start, end])
@@ -90,7 +95,10 @@ def read_along(classifier: Classifier, text: str) -> Reading | None:
     """The answer to each beginning of `text`: after every token or, in a long text, at even intervals."""
     if not (tokens := classifier.read(text)):
         return None
-    counts = np.unique(np.linspace(1, len(tokens), MOST_PREFIXES).round().astype(int)).tolist()
+    cost = len(tokens) * max(features.cost for features in classifier.features.values())
+    counts = np.unique(
+        np.linspace(1, len(tokens), int(np.clip(_READING_COST / cost, 5, MOST_PREFIXES))).round().astype(int)
+    ).tolist()
     last = [tokens[count - 1] for count in counts]
     logits = classifier.logits(classifier.texts([text[: token.end] for token in last]))
     typed, probabilities = (

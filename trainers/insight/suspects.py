@@ -1,25 +1,17 @@
-"""Rows of a table whose label is probably wrong.
+"""Rows of a table whose label is probably wrong, by the model's own answers on rows that it had not seen."""
 
-A trained model has learned its own training rows, wrong labels and all, so it cannot be asked. Here each
-row is compared with the average of each class's other rows, which needs no training and leaves the row out.
-"""
-
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
-from scipy.sparse import csr_array
+from safetensors.numpy import load_file
 
-from trainers.data.features.counted_weights import class_sums
-from trainers.data.features.ngrams import build_table
-from trainers.data.features.options import MOST_CHARACTERS
-from trainers.data.features.tokenizers import TOKENIZERS
-from trainers.data.tables import LabelledRows
-from trainers.model.blend import fit_blend
-from trainers.model.target import ONE_LABEL
+from trainers.data.tables import LabelledRows, label_key
+from trainers.model.card import TaskCard
+from trainers.model.held_out import HeldOutAnswers, keys_of
+from trainers.runs.run import Run
 
 SURE = 0.8  # of another label
-_MOST_WEIGHTS = 8_000_000
-_MOST_SCORES = 4_000_000  # rows times classes, at one time
 
 
 @dataclass(frozen=True)
@@ -31,38 +23,23 @@ class Suspect:
     confidence: float
 
 
-def find_suspects(rows: LabelledRows) -> list[Suspect]:
-    """The surest first."""
-    count, classes = len(rows.texts), len(rows.label_names)
-    orders = (2, 4 if sum(map(len, rows.texts)) < MOST_CHARACTERS else 0)
-    tokens = TOKENIZERS["words"].tokenize(rows.texts).first(500)
-    table, bags = build_table(tokens, rows.labels, orders, "tf-idf", 2, _MOST_WEIGHTS // classes)
-    texts = csr_array((bags.weights, bags.ids, bags.offsets), shape=(count, table.size))
-    sums = class_sums(bags, rows.labels, table.size, classes)
-    sizes = np.square(sums).sum(0)
-
-    def likeness(part: slice) -> np.ndarray:
-        """The cosine, up to a factor, of each text with each class's sum, less the text itself."""
-        some = texts[part]
-        products, own_size = some @ sums, some.power(2).sum(axis=1)
-        own = np.arange(len(products)), rows.labels[part]
-        squares = np.tile(sizes, (len(products), 1))
-        squares[own] += own_size - 2 * products[own]
-        products[own] -= own_size
-        return 20 * products / np.sqrt(np.maximum(squares, 1e-3))
-
-    step = _MOST_SCORES // classes
-    sample = slice(None, None, 1 + count // step)
-    blend = fit_blend(
-        {"": likeness(sample)}, tokens.lengths[sample], rows.labels[sample], np.zeros(classes), ONE_LABEL
-    )
-    has_company = np.bincount(rows.labels)[rows.labels] > 1
-    suspects = []
-    for start in range(0, count, step):
-        part = slice(start, start + step)
-        chances = ONE_LABEL.probabilities(blend.logits({"": likeness(part)}, tokens.lengths[part]))
-        for row, (best, chance) in enumerate(zip(*ONE_LABEL.decide(chances), strict=True), start):
-            if chance >= SURE and best != rows.labels[row] and has_company[row]:
-                names = rows.label_names[rows.labels[row]], rows.label_names[best]
-                suspects.append(Suspect(int(rows.lines[row]), rows.texts[row], *names, chance))
-    return sorted(suspects, key=lambda suspect: -suspect.confidence)
+def find_suspects(folder: Path, task: TaskCard, rows: LabelledRows) -> tuple[list[Suspect], int]:
+    """The surest first, and how many of the rows have a held-out answer."""
+    parts = [HeldOutAnswers.load(folder, task)]
+    with suppress(FileNotFoundError):  # in cross-validation, the scores' answers are on every row
+        parts.append(HeldOutAnswers(**load_file(Run(folder).training_answers)))
+    answers = {
+        key: (task.labels[predicted], confidence)
+        for part in parts
+        for key, predicted, confidence in zip(
+            part.keys.tolist(), part.predicted, part.confidence.tolist(), strict=True
+        )
+    }
+    suspects, checked = [], 0
+    for row, key in enumerate(keys_of(rows.texts).tolist()):
+        if key in answers:
+            checked += 1
+            (likelier, confidence), label = answers[key], rows.label_names[rows.labels[row]]
+            if confidence >= SURE and label_key(likelier) != label_key(label):
+                suspects.append(Suspect(int(rows.lines[row]), rows.texts[row], label, likelier, confidence))
+    return sorted(suspects, key=lambda suspect: -suspect.confidence), checked

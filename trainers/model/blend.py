@@ -38,14 +38,25 @@ def fit_blend(
     offsets: np.ndarray,
     target: Target,
     by_length: bool = False,
+    with_prior: bool = False,
 ) -> Blend:
-    """Minimize the log loss. It is convex, and has one or two weights for each member."""
+    """Minimize the log loss. It is convex, and has one or two weights for each member.
+
+    A strongly penalized head has small logits and a full-sized bias, which scaling it up would exaggerate.
+    `with_prior` adds a weight for the classes' log shares, which takes that back.
+    """
     from scipy.optimize import minimize  # slow to import, and only trainers need it
 
     kept = slice(None, None, 1 + len(actual) * len(offsets) // _MOST_VALUES)
     short = _shortness(lengths[kept])
     shares = [short, 1 - short] if by_length else [np.ones(len(short))]
     features = np.stack([share[:, None] * logits[kept] for logits in members.values() for share in shares])
+    bounds: list[tuple] = [(_SMALLEST_WEIGHT, None)] * len(features)
+    start = np.full(len(features), 1 / len(members))
+    if with_prior:
+        prior = np.log(np.bincount(actual, minlength=len(offsets)) + 1.0)
+        features = np.concatenate([features, np.broadcast_to(prior, features[:1].shape)])
+        start, bounds = np.append(start, 0), [*bounds, (None, None)]
     features -= features.mean(2, keepdims=True)  # [weights, N, C]
     # Platt's softened targets: a few examples, all right, do not prove certainty.
     goals = target.goals(actual[kept], len(offsets), 1 / (len(short) + 2))
@@ -54,8 +65,9 @@ def fit_blend(
         mean, slope = target.log_loss_and_slope(np.tensordot(weights, features, 1) + offsets, goals)
         return mean, np.tensordot(features, slope, 2)
 
-    start, bounds = np.full(len(features), 1 / len(members)), [(_SMALLEST_WEIGHT, None)] * len(features)
     weights = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
+    if with_prior:
+        weights, offsets = weights[:-1], offsets + weights[-1] * features[-1, 0]
     pairs = weights.reshape(len(members), -1)[:, [0, -1]]
     return Blend(weights=dict(zip(members, pairs.tolist(), strict=True)), offsets=offsets.tolist())
 

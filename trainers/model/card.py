@@ -5,6 +5,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from trainers.data.features.tokenizers import TokenizerName
+from trainers.encoders.options import EncoderOptions
+from trainers.encoders.store import Reference
 from trainers.model.blend import Blend
 from trainers.model.metrics import Scores
 from trainers.model.target import ONE_LABEL, Target
@@ -12,6 +14,7 @@ from trainers.nets.options import AnyOptions, Sizes
 from trainers.settings import Record
 
 FORMAT = 2
+TAUGHT = "It also trained on"  # opens each remark that credits a teacher
 ScoredOn = Literal["test", "cross-validation", "validation", "training"]
 
 
@@ -78,6 +81,12 @@ class Card(Record):
     curves: list[Point]
     trials: list[Trial]
     versions: dict[str, str]
+
+    @property
+    def encoders(self) -> set[Reference]:
+        return {
+            member.network.encoder for member in self.members if isinstance(member.network, EncoderOptions)
+        }
 
     @property
     def from_table(self) -> bool:

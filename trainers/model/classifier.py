@@ -10,6 +10,7 @@ import numpy as np
 
 from trainers.data.features.coverage import Coverage, coverage, is_emoji
 from trainers.data.features.interface import Texts
+from trainers.data.features.ragged import pieces
 from trainers.data.features.tokenizers import TOKENIZERS, Token
 from trainers.data.progress import Progress, part_of, silent
 from trainers.errors import UserError
@@ -52,10 +53,10 @@ class Classifier:
         self.networks = {member.name: _build(member) for member in members}
 
     @classmethod
-    def load(cls, folder: Path) -> "Classifier":
+    def load(cls, folder: Path, progress: Progress = silent) -> "Classifier":
         card = read_card(folder)
         try:
-            return cls(card, load_members(folder, card))
+            return cls(card, load_members(folder, card, progress))
         except UserError:
             if read_card(folder) != card:  # a trainer has just published a better one
                 return cls.load(folder)
@@ -125,13 +126,24 @@ class Classifier:
         card = self.task(task)
         if not len(texts):
             return np.zeros((0, len(card.labels)))
+        most = min(self.features[name].most_tokens for name in card.heads)
+        if len(texts.tokens.tokens) <= most or texts.excerpts:
+            return self._blended(texts, card, progress)
+        parts = []
+        for rows in pieces(texts.tokens.offsets, int(most)):
+            part = part_of(progress, "Scoring", rows.start, rows.stop - rows.start, len(texts))
+            parts.append(self._blended(self.texts(texts.raw[rows]), card, part))
+        return np.concatenate(parts)
+
+    def _blended(self, texts: Texts, card: TaskCard, progress: Progress) -> np.ndarray:
         logits: dict[str, np.ndarray] = {}
         done, total = 0.0, sum(self.features[name].cost for name in card.heads)
         for name, head in card.heads.items():
             features, network = self.features[name], self.networks[name]
             part = texts.progress = part_of(progress, "Scoring", done, features.cost, total)
-            with replica_for(network, len(texts.tokens.tokens)) as replica:
-                logits[name] = logits_of(network, features.encode(texts), head, part, replica)
+            encoded = features.encode(texts)
+            with replica_for(network, len(encoded.ids)) as replica:
+                logits[name] = logits_of(network, encoded, head, part, replica)
             done += features.cost
         return card.blend.logits(logits, texts.tokens.lengths)
 

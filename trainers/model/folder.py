@@ -17,6 +17,8 @@ from safetensors.numpy import load, save
 
 from trainers.data.cache import Arrays
 from trainers.data.features.interface import Features
+from trainers.data.progress import Progress, silent
+from trainers.encoders.store import adopt, locate
 from trainers.errors import UserError
 from trainers.model.card import FORMAT, Card, MemberCard
 from trainers.nets.options import Options, Sizes
@@ -82,7 +84,14 @@ def read_card(folder: Path) -> Card:
         raise damaged(folder, f"{CARD} cannot be read") from error
 
 
-def load_members(folder: Path, card: Card) -> list[StoredMember]:
+def fetch_encoders(folder: Path, card: Card, progress: Progress = silent) -> None:
+    adopt(folder)
+    for reference in card.encoders:
+        locate(reference, progress)
+
+
+def load_members(folder: Path, card: Card, progress: Progress = silent) -> list[StoredMember]:
+    fetch_encoders(folder, card, progress)
     members = []
     for member in card.members:
         words = json.loads(_fetch(folder, member.files["words"]))

@@ -77,6 +77,8 @@ class Bert(Network):
 
     batch_tokens = 2048
     shares_work = True
+    fixed_shapes = False
+    token_cost = 100
     options: BertOptions
 
     def __init__(

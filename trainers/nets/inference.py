@@ -1,7 +1,8 @@
 """A network's logits for many texts, in a few fixed batch sizes."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,51 +22,49 @@ def logits_of(
     progress: Progress = silent,
     replica: Replica | None = None,
 ) -> np.ndarray:
-    """[texts, classes], in the order of the texts. A replica takes the next batch whenever it is free."""
+    """[texts, classes], in the order of the texts."""
     batches = length_buckets(encoded.lengths, 256, network.batch_tokens)
-    waiting = iter(range(len(batches)))
-    results: dict[int, np.ndarray] = {}
 
-    def inputs(number: int) -> tuple[np.ndarray, ...]:
+    def inputs(rows: np.ndarray) -> tuple:
         # MindSpore keeps memory for each shape, so a short batch is filled up to a power of two.
-        return encoded.padded(np.resize(batches[number], 1 << (len(batches[number]) - 1).bit_length()))
+        size = 1 << (len(rows) - 1).bit_length() if network.fixed_shapes else len(rows)
+        return encoded.padded(np.resize(rows, size)), task
 
-    def work_here() -> None:
-        for number in waiting:
-            progress("Scoring", number, len(batches))
-            results[number] = _answer(network, inputs(number), task)
-
-    def work_there(replica: Replica) -> None:
-        replica.ask(_ready)
-        replica.reply()
-        for number in waiting:
-            replica.ask(_answer_there, inputs(number), task)
-            results[number] = replica.reply()
-
-    if replica:
-        with ThreadPoolExecutor(1) as courier:
-            helped = courier.submit(work_there, replica)
-            try:
-                work_here()
-            finally:
-                list(waiting)  # if we were stopped, so is the replica
-            helped.result()
-    else:
-        work_here()
-    logits = np.concatenate([results[number][: len(rows)] for number, rows in enumerate(batches)])
+    results = in_batches(network, type(network).answer, batches, inputs, progress, replica)
+    logits = np.concatenate([result[: len(rows)] for result, rows in zip(results, batches, strict=True)])
     return logits[np.argsort(np.concatenate(batches))]
 
 
-@on_network_thread
-def _answer(network: "Network", inputs: tuple[np.ndarray, ...], task: int) -> np.ndarray:
-    return network.answer(inputs, task)
+def in_batches(
+    network: "Network",
+    work: Callable[..., Any],
+    batches: list[np.ndarray],
+    inputs: Callable[[np.ndarray], tuple],
+    progress: Progress,
+    replica: Replica | None,
+) -> list:
+    """`work(network, *inputs(rows))` for each batch. A replica takes the next whenever it is free."""
+    waiting, results = iter(range(len(batches))), [None] * len(batches)
+
+    def work_there(replica: Replica) -> None:
+        replica.ask(_in_replica, id)  # so that no batch waits for it to start
+        replica.reply()
+        for number in waiting:
+            replica.ask(_in_replica, work, *inputs(batches[number]))
+            results[number] = replica.reply()
+
+    with ThreadPoolExecutor(1) as courier:
+        helped = [courier.submit(work_there, replica)] if replica else []
+        try:
+            for number in waiting:
+                progress("Scoring", number, len(batches))
+                results[number] = on_network_thread(work)(network, *inputs(batches[number]))
+        finally:
+            list(waiting)  # if we were stopped, so is the replica
+        for future in helped:
+            future.result()
+    return results
 
 
-def _ready(*unused: object) -> None:
-    """A replica answers this once it has started."""
-
-
-def _answer_there(
-    network: "Network", gradients: object, inputs: tuple[np.ndarray, ...], task: int
-) -> np.ndarray:
-    return network.answer(inputs, task)
+def _in_replica(network: "Network", gradients: object, work: Callable[..., Any], *arguments: Any) -> Any:
+    return work(network, *arguments)

@@ -18,6 +18,8 @@ class Network(nn.Cell):
 
     batch_tokens = 16_384  # in a batch that is only read, not trained on
     shares_work = False  # whether half a batch takes half the time, so that a second core can help
+    fixed_shapes = True  # whether MindSpore would keep memory for each batch size
+    token_cost = 1  # the time that a token takes, where a BiLSTM's is 1
     options: Options  # what it was built from
     sizes: Sizes
 

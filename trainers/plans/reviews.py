@@ -15,15 +15,17 @@ from trainers.data.public.imdb import load_corpus, verdict_sentences
 from trainers.data.public.sentences import load_sst
 from trainers.data.public.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
 from trainers.errors import UserError
+from trainers.model.card import TAUGHT
 from trainers.plans import teacher
+from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.drafts import Draft
 from trainers.training.options import Member
 from trainers.training.preparation import Prepared
-from trainers.training.recipe import Recipe
 from trainers.training.session import Session
 
 
-class ReviewRecipe(Recipe):
+class ReviewRecipe(EncoderRecipe):
+    tokens: float = 15e6
     validation_percent: int = Field(
         10, ge=1, le=50, description="Share of the films held out for validation."
     )
@@ -84,11 +86,11 @@ class ReviewRecipe(Recipe):
         train = task.train
         if self.composed_phrases and self.short_texts:
             train += composed(load_sst(True, True, session.progress).train, reviews, self.composed_phrases)
-            remarks.append(f"It also trained on {self.composed_phrases:,} phrases composed by rule.")
+            remarks.append(f"{TAUGHT} {self.composed_phrases:,} phrases composed by rule.")
         if self.taught_sentences:
             sentences = verdict_sentences(reviews)[: self.taught_sentences]
             train += teacher.taught(sentences, session.progress)
-            remarks.append(f"It also trained on {len(sentences):,} {teacher.CREDIT}.")
+            remarks.append(f"{TAUGHT} {len(sentences):,} {teacher.CREDIT}.")
         del reviews
         return replace(session.prepare(member, {0: replace(task, train=train)}), remarks=tuple(remarks))
 
@@ -106,7 +108,7 @@ def _with_guessed_labels(session: Session, prepared: Prepared, teacher: Draft) -
         labels=np.concatenate([task.labels, labels]),
         doubts=np.concatenate([doubts, 1 - confidence]),
     )
-    remark = f"It also trained on {len(texts):,} reviews that it labelled itself."
+    remark = f"{TAUGHT} {len(texts):,} reviews that it labelled itself."
     return replace(prepared, tasks=[longer], remarks=(*prepared.remarks, remark))
 
 

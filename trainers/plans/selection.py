@@ -25,11 +25,13 @@ class HeldOutRows:
     folds: np.ndarray
     offsets: np.ndarray  # for each class
     target: Target
+    with_prior: bool = False
 
     def blended(self, candidates: list[Candidate], fit_on: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Logits for `rows`, blended with weights from the rows `fit_on`."""
         logits = {candidate.name: candidate.logits[fit_on] for candidate in candidates}
-        blend = fit_blend(logits, self.lengths[fit_on], self.labels[fit_on], self.offsets, self.target)
+        lengths, labels = self.lengths[fit_on], self.labels[fit_on]
+        blend = fit_blend(logits, lengths, labels, self.offsets, self.target, with_prior=self.with_prior)
         return blend.logits({c.name: c.logits[rows] for c in candidates}, self.lengths[rows])
 
     def helps(self, candidate: Candidate, others: list[Candidate], rows: np.ndarray) -> bool:

@@ -13,10 +13,10 @@ from trainers.data.public.benchmarks import SOURCES, load_benchmarks
 from trainers.data.public.sources import IMDB, Source
 from trainers.model.card import Trial
 from trainers.nets.options import LanguageModelOptions, SingleOptions, Sizes
+from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.drafts import Draft, Trained
 from trainers.training.options import Member
 from trainers.training.preparation import Prepared
-from trainers.training.recipe import Recipe
 from trainers.training.session import Session
 from trainers.training.tasks import EncodedTask, NextWordTask
 
@@ -29,7 +29,8 @@ _GUESSED_WORDS = 2000  # the language model tells these apart, and counts all ot
 _FEWEST_STEPS = 64  # in an epoch of any task
 
 
-class MultitaskRecipe(Recipe):
+class MultitaskRecipe(EncoderRecipe):
+    tokens: float = 17e6
     tasks: tuple[TaskName, ...] = Field(tuple(TASKS), min_length=1, description="The tasks to learn.")
     task_weights: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
         (), description="Weight of each task's loss; equal if empty."

@@ -43,9 +43,7 @@ def taught(sentences: list[str], progress: Progress) -> Examples:
         ids = [splitter.encode(sentence).ids for sentence in piece]
         encoded = Encoded(np.concatenate(ids), offsets_of(np.array(list(map(len, ids)))))
         report = part_of(progress, "Labelling sentences with DistilBERT", start, len(piece), len(sentences))
-        with replica_for(
-            network, 100 * len(encoded.ids)
-        ) as replica:  # a token costs it 100 times a BiLSTM's time
+        with replica_for(network, len(encoded.ids)) as replica:
             return {"odds": np.diff(logits_of(network, encoded, 0, report, replica))[:, 0]}
 
     def labelled(start: int) -> np.ndarray:

@@ -8,7 +8,8 @@ import json
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import AbstractContextManager
+from dataclasses import asdict, replace
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,11 @@ from safetensors.numpy import save
 
 from trainers.data.cache import digest
 from trainers.data.tables import write_table
+from trainers.encoders.features import EncoderFeatures
 from trainers.errors import UserError
 from trainers.model.folder import read_card, save_model
+from trainers.model.held_out import keys_of
+from trainers.nets.replica import standing_by
 from trainers.processes import release_memory
 from trainers.runs.monitor import Monitor, Stopped
 from trainers.runs.run import Guess
@@ -48,6 +52,9 @@ class RecordedSession(Session):
         if self.dataset.notices:
             write_table(self.run.folder / "notices.csv", ["line", "row", "why"], self.dataset.notices)
 
+    def second_core(self) -> AbstractContextManager:
+        return standing_by()
+
     def decide(self, question: str, decide: Callable[[], Any]) -> Any:
         path = self.run.folder / "resume" / "decisions.json"
         decisions = json.loads(path.read_bytes()) if path.exists() else {}
@@ -63,6 +70,10 @@ class RecordedSession(Session):
         ):
             raise self.too_large()
         files = {name: answers.store(self.run.folder) for name, answers in draft.answers.items()}
+        if draft.training_answers:
+            write_atomically(self.run.training_answers, save(asdict(draft.training_answers)))
+        if finished and not self.dataset.public:
+            self._keep_vectors(draft)
         recorded = {
             "tasks": [task.but(answers_file=files.get(task.name)) for task in draft.tasks],
             "curves": self.run.history()[0],
@@ -71,6 +82,18 @@ class RecordedSession(Session):
         save_model(
             folder or self.run.folder, self.card(draft, finished).model_copy(update=recorded), draft.members
         )
+
+    def _keep_vectors(self, draft: Draft) -> None:
+        """Of the rows that an encoder has read, for finding those nearest to a text."""
+        for features in [m.features for m in draft.members if isinstance(m.features, EncoderFeatures)][:1]:
+            texts, last = self.preparer.texts(self.dataset.tasks[0].everything()), features.encoder.depth
+            known = features.remembered(texts)
+            rows = [row for row, text in enumerate(texts.clipped) if text in known]
+            vectors = np.array([known[texts.clipped[row]].pooled[last] for row in rows], np.float16)
+            write_atomically(
+                self.run.row_vectors,
+                save({"keys": keys_of([texts.raw[row] for row in rows]), "vectors": vectors}),
+            )
 
     def drive(self, loop: Loop, most_seconds: float, draft: Drafter | None) -> None:
         self._restore(loop)

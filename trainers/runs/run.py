@@ -162,6 +162,14 @@ class Run:
         return list(points.values()), guesses
 
     @property
+    def training_answers(self) -> Path:
+        return self.folder / "training-answers.safetensors"
+
+    @property
+    def row_vectors(self) -> Path:
+        return self.folder / "row-vectors.safetensors"
+
+    @property
     def stop_request(self) -> Path:
         """The trainer stops, keeping what it has, once this file exists."""
         return self.folder / ".stop"

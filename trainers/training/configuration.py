@@ -59,6 +59,10 @@ class Configuration(Settings):
     )
     calibrate_by_length: bool = Field(False, description="Calibrate short and long texts apart.")
 
+    @property
+    def calibrates_prior(self) -> bool:
+        return False
+
     def settings(self) -> dict[str, Setting]:
         """The main network's settings have plain names; a partner's start with its name and a dot."""
         found = _settings_of(self, ())
@@ -70,6 +74,10 @@ class Configuration(Settings):
 
     def values(self) -> dict[str, Any]:
         return {key: setting.value for key, setting in self.settings().items()}
+
+    def public_values(self) -> dict[str, Any]:
+        """For a card. A model travels, and must not tell where its maker keeps their files."""
+        return {key: Path(s.value).name if s.is_path else s.value for key, s in self.settings().items()}
 
     def with_foreign(self, values: Mapping[str, Any]) -> Self:
         """With the settings of a card. Its paths are someone else's words, and must never be opened here."""

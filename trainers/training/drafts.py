@@ -31,6 +31,9 @@ class Draft:
     tasks: list[TaskCard]
     answers: dict[str, HeldOutAnswers] = field(default_factory=dict)  # behind each task's scores, by its name
     trials: list[Trial] = field(default_factory=list)
+    remarks: tuple[str, ...] = ()
+    # On a table's training rows, each from networks that had not seen it. They stay in the run's folder.
+    training_answers: HeldOutAnswers | None = None
 
     def scored(self, name: str, logits: np.ndarray, examples: Examples, scored_on: ScoredOn) -> "Draft":
         """With scores for the task called `name`."""

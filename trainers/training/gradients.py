@@ -1,7 +1,7 @@
 """A batch's loss and its gradients."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import mindspore as ms
@@ -78,7 +78,7 @@ class Gradients:
         return losses if share == 1 else losses * share
 
 
-_kept = cache(Gradients)
+_kept = lru_cache(maxsize=4)(Gradients)  # one for each task
 
 
 def in_replica(network: Network, shared: Arrays, task: tuple, *batch: Any) -> float:

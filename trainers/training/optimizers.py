@@ -46,7 +46,7 @@ class Optimizer:
                 gradients = [gradient * (stepping.clip_norm / norm) for gradient in gradients]
         for (name, weight), gradient in zip(weights.items(), gradients, strict=True):
             slots = self.slots.get(name) or self._new_slots(name, weight)
-            rate_tensor = vector_rate if weight.role == "embedding" else plain_rate
+            rate_tensor = vector_rate if weight.role in ("embedding", "pretrained") else plain_rate
             count = self.steps[name] = self.steps.get(name, 0) + 1
             if stepping.optimizer == "adam":
                 powers = _scalar(stepping.momentum**count), _scalar(_ADAM_MEMORY**count)

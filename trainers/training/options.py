@@ -90,6 +90,7 @@ class Member(Settings):
 
     network: AnyOptions
     training: Training
+    starts_from: str = ""  # an earlier member, whose weights it takes over
 
     def trained_with(self, **changes: object) -> "Member":
         return self.but(training=self.training.but(**changes))

@@ -35,6 +35,7 @@ class Preparer:
     def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress) -> None:
         self.configuration, self.dataset, self.progress = configuration, dataset, progress
         self._texts: WeakKeyDictionary[Examples, Texts] = WeakKeyDictionary()
+        self._memo: dict = {}  # so that an encoder reads each text once, whatever the fold or candidate
 
     def texts(self, examples: Examples) -> Texts:
         """The same object each time, so that they are tokenized once."""
@@ -43,7 +44,11 @@ class Preparer:
     def read(self, raw: list[str]) -> Texts:
         kind = _PublicTexts if self.dataset.public and len(raw) >= 1000 else Texts
         return kind(
-            raw, TOKENIZERS[self.configuration.tokenizer], self.configuration.max_tokens, self.progress
+            raw,
+            TOKENIZERS[self.configuration.tokenizer],
+            self.configuration.max_tokens,
+            self.progress,
+            self._memo,
         )
 
     def prepare(self, options: Options, splits: dict[int, Task]) -> Prepared:
@@ -53,23 +58,29 @@ class Preparer:
         if not any(len(train.tokens.tokens) for train in trains):
             raise UserError("The training texts hold nothing that this recipe can read.")
         labels = [split.train.labels for split in splits.values()]
-        classes, more = tuple(len(split.labels) for split in splits.values()), self.dataset.corpus
+        names, more = [split.labels for split in splits.values()], self.dataset.corpus
         unlabelled = (lambda: self.read(more())) if more else None
         fitted = options.fit_features(
-            Corpus(trains, labels, classes, unlabelled, self.dataset.public, self.progress)
+            Corpus(trains, labels, names, unlabelled, self.dataset.public, self.progress)
         )
         tasks = []
-        for head, ((number, split), train) in enumerate(zip(splits.items(), fitted.trains, strict=True)):
+        for head, (number, split) in enumerate(splits.items()):
             validation = fitted.features.encode(self.texts(split.validation))
-            tasks.append(
-                EncodedTask(number, head, split, train, split.train.labels, validation, split.train.doubts)
+            task = EncodedTask(
+                number, head, split, fitted.trains[head], labels[head], validation, split.train.doubts
             )
-        options, sizes = options.model_copy(update=fitted.changes), Sizes(fitted.features.size, classes)
+            tasks.append(replace(task, labels=fitted.labels[head], doubts=None) if fitted.labels else task)
+        options, sizes = (
+            options.model_copy(update=fitted.changes),
+            Sizes(fitted.features.size, tuple(map(len, names))),
+        )
         return Prepared(options, fitted.features, sizes, tasks, fitted.vectors, fitted.start)
 
 
 class _PublicTexts(Texts):
     """Their tokens are kept in the shared cache."""
+
+    is_public = True
 
     @cached_property
     def whole(self) -> TokenizedTexts:

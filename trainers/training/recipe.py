@@ -26,6 +26,7 @@ class Recipe(Configuration):
     summary: str
     seconds: float  # about how long the unchanged recipe trains on two cores
     own_split: bool = True  # whether a table's own marks of test rows are obeyed
+    tokens: float = 300_000  # about how many subwords its own data has
 
     data_file: str = Field("", description="A table to train on in place of the recipe's own data.")
     test_file: str = Field("", description="A table to test on; otherwise rows are held out.")
@@ -46,6 +47,13 @@ class Recipe(Configuration):
 
     def missing_downloads(self) -> list[Source]:
         return [source for source, is_here in self.downloads().items() if not is_here]
+
+    def download_notice(self) -> str:
+        """To be told before training starts."""
+        missing = ", ".join(
+            f"{source.title} ({source.megabytes:g} MB)" for source in self.missing_downloads()
+        )
+        return f"It first downloads {missing}." if missing else ""
 
     def load_own(self, progress: Progress) -> Dataset:
         raise UserError(f"{self.name} needs a table to train on: give one with --data FILE.")
@@ -88,7 +96,10 @@ class Recipe(Configuration):
     def fit(self, dataset: Dataset, progress: Progress = silent) -> Classifier:
         """Train in memory, with no folder and no new process."""
         session = Session(self, dataset, progress)
-        return session.classifier(session.finish(self.plan(session)), finished=True)
+        return session.classifier(self.train(session), finished=True)
+
+    def train(self, session: Session) -> Draft:
+        return session.finish(self.plan(session))
 
     def plan(self, session: Session) -> Draft:
         return session.blend(self.train_members(session))

@@ -6,11 +6,10 @@
 import platform
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import cached_property
 from importlib.metadata import version
 from math import inf
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,11 +43,26 @@ class Session:
     def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress = silent) -> None:
         self.configuration, self.dataset, self.progress = configuration, dataset, progress
         self.preparer = Preparer(configuration, dataset, progress)
-        self.started = time.monotonic()
+        self.started, self.data_digest = time.monotonic(), dataset.digest()
 
-    def prepare(self, member: Member, splits: dict[int, Task] | None = None) -> Prepared:
+    def learn_also(self, more: list[tuple[Examples, str]]) -> None:
+        """Add to each task's training examples, with a remark on where they come from."""
+        tasks = [
+            replace(task, train=task.train + examples)
+            for task, (examples, _) in zip(self.dataset.tasks, more, strict=True)
+        ]
+        self.started = time.monotonic()  # a time budget is for what follows
+        self.dataset = replace(
+            self.dataset, tasks=tasks, remarks=(*self.dataset.remarks, *(remark for _, remark in more))
+        )
+
+    def prepare(
+        self, member: Member, splits: dict[int, Task] | None = None, start: Trained | None = None
+    ) -> Prepared:
+        """With `start`, the network takes over that one's weights."""
         release_memory()
-        return self.preparer.prepare(member.network, splits or dict(enumerate(self.dataset.tasks)))
+        prepared = self.preparer.prepare(member.network, splits or dict(enumerate(self.dataset.tasks)))
+        return replace(prepared, start=start.weights) if start else prepared
 
     def train(
         self,
@@ -112,11 +126,10 @@ class Session:
         blend = Blend(weights=dict.fromkeys(heads, (1 / len(heads),) * 2), offsets=offsets.tolist())
         if len(examples):
             logits = {member.name: member.logits[number] for member in members}
-            lengths, by_length = (
-                self.preparer.texts(examples).tokens.lengths,
-                self.configuration.calibrate_by_length,
-            )
-            blend = fit_blend(logits, lengths, examples.labels, offsets, self.target, by_length)
+            lengths = self.preparer.texts(examples).tokens.lengths
+            by_length = self.configuration.calibrate_by_length
+            with_prior = self.configuration.calibrates_prior
+            blend = fit_blend(logits, lengths, examples.labels, offsets, self.target, by_length, with_prior)
         rows = max(len(task.train), *(member.refit_rows for member in members))
         return TaskCard(name=task.name, labels=task.labels, heads=heads, blend=blend, train_examples=rows)
 
@@ -144,11 +157,7 @@ class Session:
         configuration, dataset = self.configuration, self.dataset
         return Card(
             recipe=configuration.name,
-            # A model travels, and must not tell where its maker keeps their files.
-            settings={
-                key: Path(setting.value).name if setting.is_path else setting.value
-                for key, setting in configuration.settings().items()
-            },
+            settings=configuration.public_values(),
             tokenizer=configuration.tokenizer,
             max_tokens=configuration.max_tokens,
             tasks=draft.tasks,
@@ -157,16 +166,16 @@ class Session:
             data=dataset.credit,
             data_digest=self.data_digest,
             columns=dataset.columns,
-            remarks=[*dataset.remarks, *(remark for member in draft.members for remark in member.remarks)],
+            remarks=[
+                *dataset.remarks,
+                *draft.remarks,
+                *(remark for member in draft.members for remark in member.remarks),
+            ],
             curves=[],
             trials=draft.trials,
             versions={"python": platform.python_version()}
             | {name: version(name) for name in ("mindspore", "numpy")},
         )
-
-    @cached_property
-    def data_digest(self) -> str:
-        return self.dataset.digest()
 
     def too_large(self) -> UserError:
         return UserError(
@@ -179,6 +188,10 @@ class Session:
     def drive(self, loop: "Loop", most_seconds: float, draft: Drafter | None) -> None:
         for _ in loop.run(most_seconds, replicate=False):
             self.progress(f"Training {loop.stage}", loop.position.fraction, 1)
+
+    def second_core(self) -> AbstractContextManager:
+        """For many short stages in a row."""
+        return nullcontext()
 
     def decide(self, question: str, decide: Callable[[], Any]) -> Any:
         """For a choice that hangs on the clock: a resumed run makes it as it was first made."""

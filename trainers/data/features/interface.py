@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from math import inf
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +14,11 @@ from trainers.data.features.batches import Encoded
 from trainers.data.features.tokenizers import Token, TokenizedTexts, Tokenizer
 
 Arrays = dict[str, np.ndarray]
+
+
+class Excerpts(NamedTuple):
+    text: str
+    cuts: list[tuple[int, int, int, int]]  # where each opens and closes, and the span that it leaves out
 
 
 @dataclass(eq=False)
@@ -22,6 +29,9 @@ class Texts:
     tokenizer: Tokenizer
     max_tokens: int
     progress: Callable[[str, float, float], None] = lambda *report: None  # of slow work on them
+    memo: dict = field(default_factory=dict)  # what members have worked out, and others may use
+    excerpts: "Excerpts | None" = None  # if they were all cut from one text
+    is_public: ClassVar[bool] = False  # so what is made from them may go into the shared cache
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -34,6 +44,12 @@ class Texts:
     def tokens(self) -> TokenizedTexts:
         return self.whole.first(self.max_tokens)
 
+    @cached_property
+    def clipped(self) -> list[str]:
+        """Each as far as the model reads it."""
+        is_cut = self.whole.lengths > self.max_tokens
+        return [text[: self.spans(row)[-1].end] if is_cut[row] else text for row, text in enumerate(self.raw)]
+
     def spans(self, row: int) -> list[Token]:
         return self.tokenizer.tokens(self.raw[row])[: self.max_tokens]
 
@@ -44,6 +60,7 @@ class Features(ABC):
     words: list[str]
     kind: ClassVar[str] = ""  # what an exported script knows them by; without it, there can be none
     cost: ClassVar[float] = 10  # of answering with them, beside the other members
+    most_tokens: ClassVar[float] = inf  # that are encoded at one time
 
     @property
     @abstractmethod
@@ -68,11 +85,19 @@ class Features(ABC):
     def arrays(self) -> Arrays:
         return {}
 
+    def bundled(self) -> dict[str, Path]:
+        """Files that have to travel with the model, by their names in its folder."""
+        return {}
+
+    def script_files(self) -> dict[str, bytes]:
+        """What else an exported script needs. `{member}` in a name stands for the member's number."""
+        return {}
+
     def graph_inputs(self, texts: Texts) -> Arrays:
         """What an exported graph takes for this member, besides the texts' lengths."""
         encoded = self.encode(texts)
-        return {"ids": encoded.rectangle(encoded.ids)}
+        return {"ids_{member}": encoded.rectangle(encoded.ids)}
 
     def graph_arguments(self, declare: Callable[..., Any], lengths: Any) -> tuple:
         """The network's arguments, from inputs that are made by `declare(name, type, *axes)`."""
-        return declare("ids", np.int32, "batch", "length"), lengths
+        return declare("ids_{member}", np.int32, "batch", "length"), lengths

@@ -130,11 +130,11 @@ class NgramTable(Features):
 
     def graph_inputs(self, texts: Texts) -> Arrays:
         bags = self.encode(texts)
-        return {"ids": bags.rectangle(bags.ids), "weights": bags.rectangle(bags.weights)}
+        return {"ids_{member}": bags.rectangle(bags.ids), "weights_{member}": bags.rectangle(bags.weights)}
 
     def graph_arguments(self, declare: Callable[..., Any], lengths: Any) -> tuple:
         axes = "batch", "ngrams_{member}"
-        return declare("ids", np.int32, *axes), declare("weights", np.float32, *axes), None
+        return declare("ids_{member}", np.int32, *axes), declare("weights_{member}", np.float32, *axes), None
 
     def weigh(self, chunks: Iterator[csr_array]) -> Bags:
         """Unless counts stay plain: scale them, then give a text's words, and its letters, unit length."""

@@ -30,7 +30,7 @@ class Corpus:
 
     trains: list[Texts]
     labels: list[np.ndarray]
-    classes: tuple[int, ...]
+    names: list[list[str]]  # of the classes
     unlabelled: Callable[[], Texts] | None
     public: bool  # only public text may go into the shared cache
     progress: Progress
@@ -43,6 +43,7 @@ class Fitted:
     start: Arrays = field(default_factory=dict)  # weights that do not start at random
     vectors: Arrays | None = None  # `rows` of the embedding, and the `vectors` that they start from
     changes: dict[str, Any] = field(default_factory=dict)  # to the options, where the data decides them
+    labels: list[np.ndarray] | None = None  # of `trains`, if those are other rows than the corpus has
 
 
 class Workload(NamedTuple):
@@ -93,7 +94,7 @@ class NgramFeatureOptions(FeatureOptions):
     )
 
     def fit_features(self, corpus: Corpus) -> Fitted:
-        (texts,), (labels,), (classes,) = corpus.trains, corpus.labels, corpus.classes
+        (texts,), (labels,), classes = corpus.trains, corpus.labels, len(corpus.names[0])
         corpus.progress("Counting n-grams", 0, 0)
         orders, rows = (self.word_order, self.character_order), self.max_weights // classes
         table, bags = build_table(texts.tokens, labels, orders, self.weighting, self.min_count, rows)

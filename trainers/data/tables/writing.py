@@ -88,6 +88,7 @@ def write_with_columns(
 def _draft_of(target: Path) -> Iterator[Path]:
     """A path beside the target, so that the finished file takes its place in one step."""
     try:
+        target.parent.stat()  # a mistyped folder is not made
         with replacing(target) as draft:
             yield draft
     except OSError as error:

@@ -1,0 +1,1 @@
+"""Pretrained encoders: finding one, reading texts with it, and the members that are built on it."""
