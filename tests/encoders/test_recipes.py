@@ -19,6 +19,7 @@ from trainers.insight.explanation import read_along
 from trainers.insight.nearest import nearest_rows
 from trainers.insight.suspects import find_suspects
 from trainers.model.folder import read_card
+from trainers.model.held_out import HeldOutAnswers, keys_of
 from trainers.plans import encoder_search
 from trainers.training.session import Session
 from trainers.worker import work
@@ -240,3 +241,14 @@ def test_the_size_is_stated_first_and_none_needs_no_download():
     assert [
         recipe.change(off).download_notice() for off in ({"encoder": "None"}, {"architecture": "ngrams"})
     ] == ["", ""]
+
+
+def test_the_sample_guesses_are_the_final_blends_held_out_answers(tmp_path, encoder):
+    rng = random.Random(0)
+    rows = [(text, rng.choice([label, "tool"])) for text, label in keyword_rows(90)]
+    run, card = train(tmp_path, rows, encoder=encoder, **QUICK | {"tune_epochs": 0})
+    (task,), guesses = card.tasks, run.history()[1]
+    answers = HeldOutAnswers.load(run.folder, task)
+    answered = dict(zip(answers.keys, answers.predicted, strict=True))
+    expected = [task.labels[answered[key]] for key in keys_of([guess.text for guess in guesses])]
+    assert len(guesses) == 8 and [guess.predicted for guess in guesses] == expected

@@ -155,6 +155,7 @@ class Search:
         """What Stop would leave."""
         so_far = [self.folds[candidate.name][0] for candidate in self.kept]
         self.session.publish(replace(self.session.blend(so_far), trials=self.trials))
+        self.session.show_guesses(self.held_out, self._blended())
 
     def _will_refit(self, member: Member) -> bool:
         """Whether the validation rows add enough to be worth training a second time, with them."""
@@ -204,6 +205,7 @@ class Search:
             elif len(folds := self.folds[candidate.name]) > 1:
                 trained = replace(trained, weights=_averaged(folds), refit_rows=len(self.pool))
             members.append(trained)
+        self.session.show_guesses(self.held_out, logits)
         draft = replace(self.session.blend(members), trials=self.trials)
         if self.cross_validated:
             return draft.scored(self.task.name, logits, self.held_out, "cross-validation")

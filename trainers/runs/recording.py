@@ -19,6 +19,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from trainers.data.cache import digest
+from trainers.data.dataset import Examples
 from trainers.data.tables import write_table
 from trainers.encoders.features import EncoderFeatures
 from trainers.errors import UserError
@@ -124,7 +125,6 @@ class RecordedSession(Session):
     def _guesses(self, loop: Loop, snapshot: Snapshot) -> list[Guess]:
         rng = np.random.default_rng(loop.position.step)
         task = loop.tasks[rng.integers(len(loop.tasks))]
-        names = self.dataset.tasks[task.number].labels
         if task.number in snapshot.logits:
             examples, logits = task.split.validation, snapshot.logits[task.number]
         else:  # nothing is held out
@@ -132,7 +132,16 @@ class RecordedSession(Session):
                 task.split.train,
                 replace(task, validation=task.train).validate(loop.network)[0],
             )
-        predicted, _ = task.target.decide(logits)
+        return self._sample(self.dataset.tasks[task.number].labels, examples, logits, rng)
+
+    def show_guesses(self, examples: Examples, logits: np.ndarray) -> None:
+        guesses = self._sample(self.dataset.tasks[0].labels, examples, logits, np.random.default_rng(0))
+        self.run.record(self.run.history()[0][-1], guesses)
+
+    def _sample(
+        self, names: list[str], examples: Examples, logits: np.ndarray, rng: np.random.Generator
+    ) -> list[Guess]:
+        predicted, _ = self.target.decide(logits)
         texts, actual = examples.texts, examples.labels
         return [
             Guess(text=texts[row][:200], predicted=names[predicted[row]], actual=names[actual[row]])

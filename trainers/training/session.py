@@ -101,6 +101,9 @@ class Session:
         assert loop.best
         return trained(loop.best)
 
+    def show_guesses(self, examples: Examples, logits: np.ndarray) -> None:
+        """Of a blend, for whoever watches the run."""
+
     def refit(self, stage: str, member: Member, trained: Trained, pool: Examples) -> Trained:
         """Train again on all of `pool`. The earlier validation logits stay, for the blend."""
         everything = replace(self.dataset.tasks[0], train=pool, validation=NO_EXAMPLES)
