@@ -1,6 +1,7 @@
 """Label texts: `python run.py TEXT ...`, or standard input's lines. Prints a line of JSON for each."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -43,6 +44,7 @@ def open_network() -> Callable[[dict], list[np.ndarray]]:
 
         session = onnxruntime.InferenceSession(HERE / "model.onnx")
         return lambda inputs: session.run(None, inputs)
+    os.environ.setdefault("GLOG_v", "3")  # errors only: it warns of each product with an open shape
     import mindspore
 
     network = mindspore.nn.GraphCell(mindspore.load(str(HERE / "model.mindir")))
