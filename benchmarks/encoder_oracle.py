@@ -1,4 +1,4 @@
-"""The encoder beside sentence-transformers, on published models: embeddings, gradients and one core's speed.
+"""The encoder beside sentence-transformers, on published models: embeddings, gradients and speed.
 
 python -m benchmarks.encoder_oracle [--speed BANKING77_CSV] [MODEL ...]
 """
@@ -6,17 +6,20 @@ python -m benchmarks.encoder_oracle [--speed BANKING77_CSV] [MODEL ...]
 import argparse
 import csv
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from huggingface_hub import snapshot_download
 
 from benchmarks.measuring import apart
-from trainers.data.features.batches import Encoded, length_buckets
+from trainers.data.features.batches import Encoded
+from trainers.data.features.interface import Texts
 from trainers.data.features.ragged import offsets_of
+from trainers.data.features.tokenizers import TOKENIZERS
 from trainers.data.progress import silent
 from trainers.data.public.imdb import load_imdb
+from trainers.encoders.options import EncoderOptions
+from trainers.encoders.store import KNOWN, resolve
 from trainers.nets.options import BertOptions, Sizes
 
 MODELS = [
@@ -70,6 +73,17 @@ def peer_answers(folder: str) -> tuple[Encoded, np.ndarray, list[np.ndarray]]:
     return encoded, embeddings, [np.hstack(gradients[0:6:2]), np.hstack(gradients[1:6:2]), *gradients[6:]]
 
 
+def our_embeddings(name: str) -> np.ndarray:
+    """By the way that a model takes, with its own tokenizing. The long text would be cut otherwise."""
+    reference = resolve(name).but(prompt="")
+    return (
+        EncoderOptions(encoder=reference)
+        .features()
+        .encode(Texts(TEXTS[:-1], TOKENIZERS["words"], 10_000))
+        .vectors
+    )
+
+
 def our_answers(folder: str, encoded: Encoded) -> tuple[np.ndarray, list[np.ndarray]]:
     bert = BertOptions(folder=Path(folder)).build(Sizes(0, ()), np.random.default_rng(0))
     import mindspore as ms
@@ -87,34 +101,32 @@ def our_answers(folder: str, encoded: Encoded) -> tuple[np.ndarray, list[np.ndar
     return embeddings, [gradient.asnumpy().copy() for gradient in gradients]
 
 
-def seconds(work: Callable[[], object], runs: int) -> float:
-    """The least processor time of some runs, so that other programs on the machine count for little."""
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
+def peer_seconds(name: str, texts: list[str]) -> float:
+    """On every core, with the better of its default batch size and a small one, which suits long texts."""
+    from sentence_transformers import SentenceTransformer
+
+    model, times = SentenceTransformer(name, device="cpu"), []
+    model.encode(texts[:8])
+    for size in (32, 4):
+        start = time.perf_counter()
+        model.encode(texts, batch_size=size, prompt=KNOWN[name].reference.prompt)
+        times.append(time.perf_counter() - start)
     return min(times)
 
 
-def peer_seconds(folder: str, texts: list[str], runs: int) -> tuple[Encoded, float]:
-    """With the better of its default batch size and a small one, which suits long texts."""
-    model = peer_model(folder)
-    best = min(seconds(lambda size=size: model.encode(texts, batch_size=size), runs) for size in (32, 4))
-    return peer_ids(model, texts), best
-
-
-def our_seconds(folder: str, encoded: Encoded, runs: int) -> float:
-    """From ids: the time to split the texts is counted only for the peer."""
-    bert = BertOptions(folder=Path(folder)).build(Sizes(0, ()), np.random.default_rng(0))
-    bert.answer(encoded.padded(np.array([0])), 0)  # loads the layers
-    batches = length_buckets(encoded.lengths, 256, bert.batch_tokens)
-    return seconds(lambda: [bert.answer(encoded.padded(rows), 0) for rows in batches], runs)
+def our_seconds(name: str, texts: list[str]) -> float:
+    """From the texts, with the start of the second process."""
+    features = EncoderOptions(encoder=resolve(name)).features()
+    features.encode(Texts(texts[:1], TOKENIZERS["words"], 10_000))  # loads the layers
+    start = time.perf_counter()
+    features.encode(Texts(texts, TOKENIZERS["words"], 10_000))
+    return time.perf_counter() - start
 
 
 def agreement(name: str, folder: str) -> None:
     encoded, theirs, their_gradients = apart(peer_answers, folder)
     ours, our_gradients = apart(our_answers, folder, encoded)
+    ours[:-1] = apart(our_embeddings, name)
     ours, theirs = ours.astype(float), theirs.astype(float)
     cosines = (ours * theirs).sum(1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)
     errors = [
@@ -124,19 +136,14 @@ def agreement(name: str, folder: str) -> None:
     print(f"{name}: least cosine {cosines.min():.7f}, greatest relative gradient error {max(errors):.1e}")
 
 
-def speed(name: str, folder: str, banking: Path) -> None:
+def speed(name: str, banking: Path) -> None:
     with banking.open(encoding="utf-8") as file:
         queries = [row["text"] for row in csv.DictReader(file)]
-    reviews = load_imdb(10, silent).train.texts
-    works = (
-        ("one text", [" ".join(["word"] * 14)], 30),
-        ("Banking77", queries[::20], 2),
-        ("IMDB", reviews[::700], 2),
-    )
-    for work, texts, runs in works:
-        encoded, theirs = apart(peer_seconds, folder, texts, runs)
-        ours, tokens = apart(our_seconds, folder, encoded, runs), len(encoded.ids)
-        print(f"{name}, {work}, {tokens} tokens: {tokens / ours:.0f} a second against {tokens / theirs:.0f}")
+    # Short enough that the peer, which cuts a text at 512 tokens, reads all that we do.
+    reviews = [text.replace("<br />", " ") for text in load_imdb(10, silent).train.texts if len(text) < 1600]
+    for work, texts in (("Banking77", queries[::3]), ("IMDB", reviews[::60])):
+        theirs, ours = apart(peer_seconds, name, texts), apart(our_seconds, name, texts)
+        print(f"{name}, {len(texts):,} texts of {work}: {ours:.1f} s against {theirs:.1f} s")
 
 
 if __name__ == "__main__":
@@ -154,6 +161,6 @@ if __name__ == "__main__":
         ]
         folder = snapshot_download(name, allow_patterns=[*files, "1_Pooling/*"])
         if arguments.speed:
-            speed(name, folder, arguments.speed)
+            speed(name, arguments.speed)
         else:
             agreement(name, folder)

@@ -1,4 +1,4 @@
-"""`own-data` with its defaults beside scikit-learn's linear SVM, on the same training and test rows.
+"""`own-data` with no encoder beside scikit-learn's linear SVM, on the same training and test rows.
 
 python -m benchmarks.own_data FOLDER_WITH_BANKING77_CSVS
 """
@@ -47,7 +47,8 @@ def textlab(train: Examples, test: Examples) -> float:
         paths = [Path(scratch, name) for name in ("train.jsonl", "test.jsonl")]
         for path, examples in zip(paths, (train, test), strict=True):
             write_table(path, ["text", "label"], zip(examples.texts, map(str, examples.labels), strict=True))
-        folder = trainers.train("own-data", data=paths[0], test_data=paths[1], out=Path(scratch, "run"))
+        out, settings = Path(scratch, "run"), {"encoder": "none", "time_budget": 60}
+        folder = trainers.train("own-data", data=paths[0], test_data=paths[1], out=out, settings=settings)
         scores = read_card(folder).tasks[0].scores
     assert scores
     return scores.accuracy
