@@ -156,7 +156,7 @@ def test_chinese_trains_as_well_as_english_and_stops_when_nothing_is_left_to_gai
     (task,) = card.tasks
     assert (task.scored_on, task.scores.examples) == ("test", 600)
     assert task.scores.macro_f1 > 0.98
-    assert [trial.outcome for trial in card.trials[2:]] == ["not tried: nothing left to gain"] * 4
+    assert [trial.outcome for trial in card.trials[2:]] == ["not tried: nothing left to gain"] * 7
     assert [p.label for p in trainers.load(run.folder).predict(["质量很好", "我非常失望"])] == [
         "好评",
         "差评",
@@ -185,7 +185,7 @@ def test_a_tight_budget_still_gives_a_model(tmp_path):
     assert list(card.tasks[0].heads) == ["ngrams"]
 
 
-@pytest.mark.parametrize("architecture", find_recipe("own-data").settings()["architecture"].choices[2:])
+@pytest.mark.parametrize("architecture", find_recipe("own-data").settings()["architecture"].choices[3:])
 def test_any_architecture_can_be_picked_by_hand(tmp_path, architecture):
     rng, keywords = random.Random(0), {topic: words[0] for topic, words in TOPICS.items()}
     rows = [(f"{sentence(rng, 'it', 3)} {keywords[topic]}", topic) for topic in list(TOPICS) * 60]

@@ -22,7 +22,7 @@ ENDLESS = find_recipe("textcnn-toy").change({"stop_loss": 0, "epochs": 10_000})
 @pytest.fixture
 def public(home, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    return lambda **limits: Workspace(None, {}, VisitorFiles(PublicLimits(**limits), True), training=True)
+    return lambda **limits: Workspace(None, {}, VisitorFiles(PublicLimits(**limits), True), True, [])
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,8 @@ def fit_blend(
         return mean, np.tensordot(features, slope, 2)
 
     weights = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
+    if with_prior and np.allclose(weights[:-1], _SMALLEST_WEIGHT):  # the prior alone would answer
+        return fit_blend(members, lengths, actual, offsets, target, by_length)
     if with_prior:
         weights, offsets = weights[:-1], offsets + weights[-1] * features[-1, 0]
     pairs = weights.reshape(len(members), -1)[:, [0, -1]]
