@@ -1,7 +1,7 @@
 """Labelled examples, the tasks that they make up, and stratified splits that keep copies together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -13,7 +13,7 @@ from trainers.data.tables import Notice
 @dataclass(frozen=True, eq=False)
 class Examples:
     texts: list[str]
-    labels: np.ndarray  # indices into the task's label names
+    labels: np.ndarray  # int32 [rows] of the task's classes; for several labels a row, bool [rows, classes]
     doubts: np.ndarray | None = None  # the chance that each label is wrong, where the source tells
 
     @classmethod
@@ -26,7 +26,8 @@ class Examples:
 
     def __add__(self, other: "Examples") -> "Examples":
         doubts = [np.zeros(len(part)) if part.doubts is None else part.doubts for part in (self, other)]
-        labels = np.concatenate([self.labels, other.labels])
+        # NO_EXAMPLES goes with labels of either shape.
+        labels = np.concatenate([part.labels for part in (self, other) if len(part)] or [self.labels])
         return Examples(self.texts + other.texts, labels, np.concatenate(doubts))
 
     def where(self, mask: Sequence[bool] | np.ndarray) -> "Examples":
@@ -47,6 +48,10 @@ class Task:
     test: Examples = NO_EXAMPLES
     given_test: bool = True  # False where the test rows were held out here, and could be dealt again
     seen_in_training: np.ndarray | None = None  # for each test row of a user's: whether it must go unscored
+
+    @property
+    def has_several_labels(self) -> bool:
+        return self.train.labels.ndim == 2
 
     def unseen_test(self) -> Examples:
         return self.test if self.seen_in_training is None else self.test.where(~self.seen_in_training)
@@ -69,6 +74,7 @@ class Dataset:
     columns: tuple[str, str] = ("", "")  # of text and label, for a table
     notices: tuple[Notice, ...] = ()  # for a table, every row that the remarks speak of
     public: bool = True  # only public text goes into the shared cache
+    unlabelled: list[str] = field(default_factory=list)  # a table's texts that have no label on any row
 
     def digest(self) -> str:
         splits = [split for task in self.tasks for split in (task.train, task.validation, task.test)]
@@ -86,12 +92,20 @@ def assign_folds(examples: Examples, folds: int, seed: int) -> np.ndarray:
     group_of = np.array([numbers.setdefault(text_key(text), len(numbers)) for text in examples.texts])
     _, first_rows, sizes = np.unique(group_of, return_index=True, return_counts=True)
     classes = examples.labels[first_rows]
+    if classes.ndim == 2:
+        classes = _rarest_labels(classes)
     # Deal the groups out like cards: class by class, large groups first, otherwise at random.
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), -sizes, classes))
     fold_of = np.empty(len(classes), np.int32)
     fold_of[order] = np.arange(len(order)) % folds
     fold_of[np.bincount(classes)[classes] == 1] = -1
     return fold_of[group_of]
+
+
+def _rarest_labels(labels: np.ndarray) -> np.ndarray:
+    """For bool [rows, classes], the rank of each row's rarest label. Rows with none come last."""
+    rarest_first = labels[:, np.argsort(labels.sum(0), kind="stable")]
+    return np.where(labels.any(1), rarest_first.argmax(1), labels.shape[1])
 
 
 def hold_out(examples: Examples, one_in: int, seed: int) -> tuple[Examples, Examples]:

@@ -16,6 +16,7 @@ from trainers.data.tables import (
     choose_text_column,
     open_table,
     own_suffix,
+    text_reader,
     write_with_columns,
 )
 from trainers.insight.explanation import in_short, influences_on
@@ -42,7 +43,7 @@ def pieces(
     classifier: Classifier, table: Table, column: str, progress: Progress, most_rows: int = 20_000
 ) -> Iterator[tuple[list[Row], list[str]]]:
     """Rows and their texts, in pieces that are large enough to batch well and small enough to hold."""
-    place = table.columns.index(column)
+    text_of = text_reader(table, column)
     most_rows = min(most_rows, _PIECE_VALUES // max(len(task.labels) for task in classifier.card.tasks))
     rows: list[Row] = []
     characters = done = 0
@@ -51,11 +52,11 @@ def pieces(
         rows.append(row)
         characters += sum(map(len, row.cells))
         if len(rows) == most_rows or characters > _PIECE_CHARACTERS:
-            yield rows, [cells[place] for _, cells in rows]
+            yield rows, [text_of(cells) for _, cells in rows]
             done, rows, characters = done + len(rows), [], 0
             progress("Labelling", done, table.row_count)
     if rows:
-        yield rows, [cells[place] for _, cells in rows]
+        yield rows, [text_of(cells) for _, cells in rows]
 
 
 def label_file(

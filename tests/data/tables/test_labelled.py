@@ -81,11 +81,10 @@ def test_every_row_is_accounted_for(table):
     assert rows.lines.tolist() == [2, 6, 8]
     assert rows.notices == [
         (3, "dropped", "no text"),
-        (4, "dropped", "no label"),
         (7, "dropped", "repeats the header"),
         (8, "kept", "the only row of the class 'null'"),
-        (9, "dropped", "no label"),
     ]
+    assert rows.unlabelled == ["null", "Odd"]
 
 
 @pytest.mark.parametrize(

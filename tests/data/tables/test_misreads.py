@@ -125,21 +125,6 @@ def test_columns_of_classes_are_named_so_that_they_can_be_asked_for_again(save):
     assert read_labelled(open_table(path), "", "bad").label_names == ["0", "1"]
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        '{"text":"It came late","label":["late","rude"]}',
-        "text,label\nIt came late,__label__late __label__rude",
-        *(f"text\tlabel\nOne\tlate\nTwo\tlate{mark}rude\nThree\trude{mark}late" for mark in "#;,|"),
-        "text,label\nOne,late\nTwo,rude\nThree,late; rude",
-        lines("text,late,rude", "{text},{code},{other}") + "both at once,1,1",
-    ],
-)
-def test_several_labels_on_a_row_are_refused(table, content):
-    with pytest.raises(UserError, match="Several labels on one row are not supported yet"):
-        read_labelled(table(content))
-
-
 @pytest.mark.parametrize("labels", [["Billing, invoices", "Billing"], ["1", "1,5", "5"], ["C#", "C"]])
 def test_a_mark_in_a_label_does_not_make_it_several(table, labels):
     content = "text\tlabel\n" + "".join(f"Some words\t{label}\n" for label in labels)

@@ -5,9 +5,10 @@ from collections import Counter
 
 from trainers.errors import UserError
 
-from .columns import find_column, folded, listing, values_of
-from .labels import NO, YES, label_key, several_labels
-from .names import SPLITS, is_column_name, is_number_or_date, role_of
+from .columns import columns_of, folded, listing, values_of
+from .joined import split_joined
+from .labels import NO, YES, label_key
+from .names import SPLITS, is_column_name, is_number_or_date, is_title, role_of
 from .table import SAMPLE_ROWS, Table
 
 _RANKS = {"label": 4, "rating": 3, "verdict": 3, "": 2, "text": 2, "person": 1, "bookkeeping": 0}
@@ -17,23 +18,28 @@ _CORRECTED = re.compile(r"(correct(ed)?|true|gold|final|actual|fixed|checked)[ _
 _ADDED = re.compile(r"(?:.* )?(label|probability|why|note)")
 
 
+class NoLabelsError(UserError):
+    """The table has texts, and nobody has labelled them."""
+
+
 def choose_label_column(table: Table, text_column: str, wanted: str = "") -> str:
     """The column that the user named, or else one whose name or repeating values suggest labels.
 
     Classes that each have a column of 0 and 1 are given as those columns' names, with commas between.
     """
-    text_column = find_column(table, text_column)
+    text_columns = columns_of(table, text_column)
     if wanted.strip():
-        if text_column in (columns := label_columns(table, wanted)):
-            raise UserError(f"The column {text_column!r} cannot be both the text and the label.")
+        columns = columns_of(table, wanted)
+        if both := [column for column in columns if column in text_columns]:
+            raise UserError(f"The column {both[0]!r} cannot be both the text and the label.")
         return ", ".join(columns)
     if len(table.columns) == 1:
-        raise UserError(
+        raise NoLabelsError(
             f"{table.name} has only one column, so there are no labels. "
             "Each row needs a text and a label, with the same separator between them."
         )
     predicted = predicted_columns(table)
-    passed_over = {text_column, split_column(table), *predicted}
+    passed_over = {*text_columns, split_column(table), *predicted}
     # Reversed, because among equals the label is usually the column added last.
     others = [
         column
@@ -45,12 +51,12 @@ def choose_label_column(table: Table, text_column: str, wanted: str = "") -> str
     if predicted:
         is_added = best is not None and table.columns.index(best) > table.columns.index(predicted[0])
         if best is None or best in table.empty_columns or not (is_named or is_added):
-            raise UserError(
+            raise NoLabelsError(
                 f"The column {predicted[0]!r} of {table.name} holds a model's own predictions. "
                 f"If you have checked them, set label_column to it. {listing(table)}"
             )
-    if best is None or (role_of(best) != "label" and _hardly_repeats(table, best, text_column)):
-        raise UserError(
+    if best is None or (role_of(best) != "label" and _hardly_repeats(table, best, text_columns[-1])):
+        raise NoLabelsError(
             f"No column of {table.name} looks like labels. {listing(table)} "
             "Add a column of labels, or set label_column."
         )
@@ -58,12 +64,7 @@ def choose_label_column(table: Table, text_column: str, wanted: str = "") -> str
     if flags and not (is_named and best not in flags) and folded(best) not in ("label", "target", "class"):
         marks = [sum(map(YES.__contains__, row)) for row in zip(*flags.values(), strict=True)]
         is_a_guess = best in flags and not is_named
-        if max(marks) > 1 and is_a_guess:
-            raise several_labels(
-                f"{table.name} marks some rows in more than one of {', '.join(list(flags)[:8])}",
-                "Set label_column to one of them, to learn that one.",
-            )
-        if max(marks) == 1 and (is_a_guess or sum(marks) >= 0.9 * len(marks)):
+        if is_a_guess or (max(marks) == 1 and sum(marks) >= 0.9 * len(marks)):
             return ", ".join(flags)
     return best
 
@@ -71,18 +72,6 @@ def choose_label_column(table: Table, text_column: str, wanted: str = "") -> str
 def label_choices(table: Table) -> list[str]:
     flags = _flag_columns(table)
     return [*table.columns, ", ".join(flags)] if flags else table.columns
-
-
-def label_columns(table: Table, wanted: str) -> list[str]:
-    """The one column called `wanted`, or the several that it lists."""
-    names = {folded(column): column for column in table.columns}
-    if folded(wanted) not in names:
-        if folded(wanted) == folded(", ".join(flags := _flag_columns(table))):
-            return list(flags)  # whose names may hold commas
-        parts = dict.fromkeys(map(folded, wanted.split(",")))
-        if parts.keys() <= names.keys():
-            return [names[part] for part in parts]
-    return [find_column(table, wanted)]
 
 
 def split_column(table: Table) -> str | None:
@@ -139,11 +128,13 @@ def _only_identifies(column: str) -> bool:
 def _hardly_repeats(table: Table, column: str, text_column: str) -> bool:
     """Whether most of a column's values stand beside one text only, as subjects and titles do."""
     index, text_index = table.columns.index(column), table.columns.index(text_column)
-    pairs = [(cells[text_index], label_key(cells[index])) for cells in table.sample if cells[index].strip()]
-    is_title = folded(column) in ("subject", "title", "headline", "summary")
-    counts = Counter(value for _, value in (set(pairs) if is_title else pairs))
+    filled = [cells for cells in table.sample if cells[index].strip()]
+    parts = split_joined(cells[index][:300] for cells in filled)
+    pairs = [(cells[text_index], label_key(part)) for cells in filled for part in parts[cells[index][:300]]]
+    counts = Counter(value for _, value in (set(pairs) if is_title(column) else pairs))
     alone = sum(count == 1 for count in counts.values())
-    fewest = 2 if is_title else 4 if is_column_name(column) and _RANKS[role_of(column)] <= _UNNAMED else 20
+    is_familiar = is_column_name(column) and _RANKS[role_of(column)] <= _UNNAMED
+    fewest = 2 if is_title(column) else 4 if is_familiar else 20
     # A sample of a longer table has fewer repeats, but with 1,000 classes still more than half.
     share = 0.55 if table.row_count > 5 * SAMPLE_ROWS else 0.75
     return counts.total() >= fewest and alone > share * counts.total()
@@ -152,10 +143,11 @@ def _hardly_repeats(table: Table, column: str, text_column: str) -> bool:
 def _flag_columns(table: Table) -> dict[str, list[str]]:
     """The columns of yes and no, with their values in the sample, where there are several."""
     flags = {}
+    rows = [cells for cells in table.sample if cells != table.header]  # joined files repeat their header
     for index, column in enumerate(table.columns if table.has_header else ()):
-        if len({cells[index] for cells in table.sample}) > len(YES | NO):
+        if len({cells[index] for cells in rows}) > len(YES | NO):
             continue
-        keys = [label_key(cells[index]) for cells in table.sample]
+        keys = [label_key(cells[index]) for cells in rows]
         is_flag = set(keys) <= YES | NO and column not in table.empty_columns and not set(keys) <= YES
         if is_flag and role_of(column) != "bookkeeping":
             flags[column] = keys

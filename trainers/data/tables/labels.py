@@ -4,17 +4,16 @@ import ast
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
 import regex
 
-from trainers.errors import UserError
-
 # In a column that marks the rows of one class.
 YES = frozenset({"1", "true", "yes", "y", "x"})
 NO = frozenset({"0", "false", "no", "n", ""})
+# What a failed formula leaves in a CSV. In a workbook such a cell is read as empty.
+FORMULA_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 # Only whole numbers: 1.1 and 1.10 are different headings of a coding scheme.
@@ -22,7 +21,7 @@ _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?([0-9]+)(?:[.,]00?)?")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _STACKED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{100})")
 _FASTTEXT = "__label__"
-_LONGEST_LIST = 2_000
+_LONGEST_LIST = 50_000
 
 
 def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
@@ -61,26 +60,11 @@ def labels_in(cell: str) -> list[str]:
 
 def _leaves(value: object) -> list[str]:
     if isinstance(value, dict):
-        if all(isinstance(mark, int | float) and mark in (0, 1) for mark in value.values()):
+        if all(mark in (0, 1, None) for mark in value.values()):
             return _leaves([name for name, mark in value.items() if mark])
         return _leaves(value.get("choices", list(value.values())))
+    if isinstance(value, list) and len(value) > 2 and all(mark in (0, 1) for mark in value):
+        return [str(number) for number, mark in enumerate(value) if mark]  # a mark for each class
     if isinstance(value, list | tuple | set):
         return [leaf for item in value for leaf in _leaves(item)]
     return [] if value is None else [str(value).encode(errors="replace").decode()]
-
-
-def joined_label(keys: Iterable[str]) -> str | None:
-    """A label such as `late#rude`, if its parts are labels too or also come in another order."""
-    parts = {key: tuple(filter(None, map(str.strip, re.split("[#;,|]", key)))) for key in keys}
-    orders: dict[frozenset[str], tuple[str, ...]] = {}
-    for key, own in parts.items():
-        is_decimal = re.fullmatch(r"\d+,50?", key)
-        if len(own) < 2 or is_decimal:
-            continue
-        if all(part in parts for part in own) or orders.setdefault(frozenset(own), own) != own:
-            return key
-    return None
-
-
-def several_labels(where: str, advice: str = "Keep one label a row.") -> UserError:
-    return UserError(f"{where}. Several labels on one row are not supported yet. {advice}")

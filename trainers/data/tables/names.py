@@ -51,6 +51,11 @@ _ROLES = {
         "person": f"{_PERSON}(?: ?name)?",
     }.items()
 }
+_TITLE = re.compile(
+    f"(?:(?:{_TEXT}|ticket|e ?mail|mail|issue|article|news|case) ?)?"
+    + _any_of("subject title headline summary betreff titel titre objet asunto título 标题 標題")
+    + "(?: line)?"
+)
 _NUMBER_OR_DATE = re.compile(r"[-+#$€£¥]?\.?\d[\d\s.,:/%+\-TZeE年月日]*")
 
 
@@ -74,6 +79,11 @@ def role_of(name: str) -> str:
     if words in ("label text", "label name", "class name", "category name", "intent name"):
         return "label"
     return next((role for role, pattern in _ROLES.items() if pattern.search(words)), "")
+
+
+def is_title(name: str) -> bool:
+    """Whether a column's name says that it heads a text. A `job title` or `product title` does not."""
+    return bool(_TITLE.fullmatch(words_of(name)))
 
 
 def is_number_or_date(cell: str) -> bool:

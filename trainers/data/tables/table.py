@@ -91,7 +91,7 @@ class Table:
     def expecting(self, *names: str) -> "Table":
         """This table, with its first row as the header if no other was found and it has one of `names`."""
         first = next(row for row in self._records() if not is_blank(row.cells))
-        wanted = {name.strip().casefold() for name in names} - {""}
+        wanted = {part.strip().casefold() for name in names for part in (name, *name.split(","))} - {""}
         if self.has_header or wanted.isdisjoint(cell.strip().casefold() for cell in first.cells):
             return self
         records = rows_below(first.line, self._records)

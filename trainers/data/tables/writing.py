@@ -41,7 +41,7 @@ def write_table(target: Path | TextIO, columns: list[str], rows: Rows) -> int:
         if suffix == ".xlsx":
             _write_workbook(draft, columns, rows)
         elif suffix == ".jsonl":
-            _write_json_lines(draft, (dict(zip(columns, map(_plain, row), strict=True)) for row in rows))
+            write_json_lines(draft, (dict(zip(columns, map(_plain, row), strict=True)) for row in rows))
         else:
             # Without the byte order mark, Excel reads UTF-8 as the local code page.
             with draft.open("w", encoding="utf-8-sig", newline="") as file:
@@ -69,7 +69,7 @@ def write_with_columns(
         with _draft_of(target) as draft:
             if origin.objects:
                 pairs = zip(rows, origin.objects(), strict=False)
-                _write_json_lines(
+                write_json_lines(
                     draft, (own | dict(zip(names, added, strict=True)) for (_, added), own in pairs)
                 )
             else:
@@ -132,7 +132,7 @@ def _write_delimited(file: TextIO, columns: list[str], rows: Rows, separator: st
     return formulas
 
 
-def _write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+def write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     # Half a surrogate pair goes back as the escape that it came as.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)

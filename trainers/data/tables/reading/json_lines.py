@@ -1,7 +1,7 @@
 """JSON Lines, with one object a line whose keys are the columns; and the JSON that pandas writes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -20,17 +20,24 @@ _EXAMPLE = 'JSON Lines has one on each line, like {"text": "Lovely", "label": "g
 def read_json_lines(source: Source, limits: Limits) -> Table:
     frame = _data_frame(source)
     numbered = partial(enumerate, frame, 1) if frame is not None else partial(_objects, source)
+    return table_of_objects(source.name, numbered, limits, source.encoding)
+
+
+def table_of_objects(
+    name: str, numbered: Callable[[], Iterator[tuple[int, Record]]], limits: Limits, encoding: str = ""
+) -> Table:
+    """A row for each numbered object, and a column for each key."""
     positions: dict[str, int] = {}
     spellings: dict[str, str] = {}
     for number, record in numbered():
         if record and number > limits.rows:
-            raise limits.too_many_rows(source.name)
+            raise limits.too_many_rows(name)
         for key in record:
             if key not in positions:
                 # "Label" on one line and "label" on another are one column, unless a line has both.
                 replica = spellings.setdefault(key.strip().casefold(), key)
                 positions[key] = len(set(positions.values())) if replica in record else positions[replica]
-                check_width(source.name, len(positions))
+                check_width(name, len(positions))
     names = {position: _as_cell(key) for key, position in reversed(positions.items())}
 
     def records() -> Iterator[Row]:
@@ -40,9 +47,9 @@ def read_json_lines(source: Source, limits: Limits) -> Table:
                 cells[positions[key]] = _as_cell(value)
             yield Row(number, cells)
 
-    origin = Origin(source.encoding, objects=lambda: (record for _, record in numbered()))
+    origin = Origin(encoding, objects=lambda: (record for _, record in numbered()))
     header = Row(0, [names[position] for position in sorted(names)])
-    return Table(source.name, header, records, limits, origin=origin)
+    return Table(name, header, records, limits, origin=origin)
 
 
 def _objects(source: Source) -> Iterator[tuple[int, Record]]:
