@@ -10,6 +10,7 @@ from threading import Thread
 import gradio as gr
 from starlette.middleware import Middleware
 
+from demo.event_stream import RELAY
 from demo.hosting.gate import Gate
 from demo.hosting.internals import NO_SUMMARIES, make_sessions_cheap
 from demo.hosting.limits import PublicLimits
@@ -52,6 +53,7 @@ def launch(options: Namespace, models: ModelHost) -> None:
             mcp_server=options.mcp,
             theme=THEME,
             css_paths=[ASSETS / "style.css"],
+            head=RELAY,
             favicon_path=ASSETS / "icon.svg",
             footer_links=["api", "settings"],
             max_file_size=max(Limits().file_bytes, limits.tables.file_bytes),  # `Gate` limits visitors

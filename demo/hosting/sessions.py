@@ -26,6 +26,10 @@ class Sessions(StateHolder):
         """From the launched page's holder. A name that Gradio has dropped fails before that."""
         self["trial"].state_data.clear()
         self._drop("trial")
+        # The port is open already, and a page that waited for a restart may have been answered.
+        earlier = self.blocks.state_holder
+        self.session_data, self.time_last_used = earlier.session_data, earlier.time_last_used
+        self.lock = earlier.lock
         self.blocks.state_holder = self.blocks.app.state_holder = self
 
     def __getitem__(self, session_id: str) -> SessionState:

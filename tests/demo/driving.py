@@ -1,6 +1,7 @@
 """Using the page as a person does."""
 
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -46,3 +47,18 @@ def outcome(tab):
     status = tab.locator(".block.status")
     expect(status).to_contain_text(re.compile("Finished|Failed"), timeout=180_000)
     return status.inner_text()
+
+
+@contextmanager
+def nothing_under_way(page):
+    """Every event sent so far has had its answer, and the next ones wait until the block ends."""
+    page.evaluate("""() => {
+      const send = window.fetch, ended = new Promise(end => window.sendAgain = end);
+      window.fetch = async (...request) => {
+        if (String(request[0]).includes('/queue/join')) await ended;
+        return send(...request);
+      };
+    }""")
+    page.wait_for_function("eventsUnderWay() === 0")
+    yield
+    page.evaluate("sendAgain()")

@@ -2,12 +2,21 @@
 
 import re
 import shutil
-from urllib.parse import urlsplit
+import socket
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.demo.driving import answer, choose, open_tab, outcome, predict, start_training, unfold
+from tests.demo.driving import (
+    answer,
+    choose,
+    nothing_under_way,
+    open_tab,
+    outcome,
+    predict,
+    start_training,
+    unfold,
+)
 from tests.made_up import train_here
 from tests.waiting import until
 from trainers.runs.run import list_runs
@@ -35,25 +44,49 @@ def add_run(app, title, **settings):
 class SlowNetwork:
     """Holds back the page's requests until they are released."""
 
-    def __init__(self, page):
-        self.page, self.held = page, []
-        page.route("**/queue/join*", lambda route: self.held.append(route))
+    def __init__(self, page, route="queue/join"):
+        self.page, self.held, self.holding = page, [], True
+        page.route(
+            f"**/{route}*", lambda route: self.held.append(route) if self.holding else route.fallback()
+        )
 
-    def wait_for(self, wanted=lambda data: True):
+    def wait_for(self, text=""):
+        """The first request that is held, of those that carry this text."""
+
         def arrived():
-            self.page.wait_for_timeout(50)
-            return any(wanted(route.request.post_data_json["data"]) for route in self.held)
+            self.page.evaluate("0")  # Playwright hears of requests only during a call
+            return next((route for route in self.held if text in (route.request.post_data or "")), None)
 
-        until(arrived)
+        return until(arrived)
+
+    def take(self, text=""):
+        """That request, for the test to answer. All others go through from now on."""
+        self.held.remove(route := self.wait_for(text))
+        self.release()
+        return route
 
     def pass_on(self):
         held, self.held = self.held, []
         for route in held:
-            route.continue_()
+            route.fallback()
 
     def release(self):
+        self.holding = False
         self.pass_on()
-        self.page.unroute("**/queue/join*")
+
+
+def copy_link_with_the_result_ahead_of_its_receipt(page, tab):
+    """As happens under load. Gradio's client then opens a stream on which nothing is due."""
+    tab.locator(".predict textarea").fill("sun shines")
+    network = SlowNetwork(page)
+    tab.get_by_role("button", name="Copy link").click()
+    link = network.take("#text=sun")
+    receipt = link.fetch()
+    tab.get_by_role("button", name="Predict", exact=True).click()
+    expect(tab.locator(".typed")).to_have_text("sun shines")
+    page.wait_for_function("eventsUnderWay() === 1")
+    link.fulfill(response=receipt)
+    expect(tab.locator(".block.link")).to_be_visible()
 
 
 def test_every_view_is_of_the_text_that_was_answered(page):
@@ -62,7 +95,7 @@ def test_every_view_is_of_the_text_that_was_answered(page):
     box, network = tab.locator(".predict").get_by_label("Surname", exact=True), SlowNetwork(page)
     box.fill("Rossi")
     box.press("Enter")
-    network.wait_for(lambda data: "Rossi" in data)
+    network.wait_for("Rossi")
     expect(tab.locator(".answers .progress-text")).to_be_visible()
     box.press_sequentially("vich")
     network.release()
@@ -126,11 +159,14 @@ def test_a_live_run_changes_no_choice_and_delete_takes_the_run_that_it_names(pag
     network = SlowNetwork(page)
     for _ in range(3):  # whatever the timers set going is under way while the choice is made
         network.pass_on()
-        page.wait_for_timeout(1100)
+        network.wait_for()
     choose(tab, "Run to change", "second")
+    for _ in range(3):  # and is answered, as is whatever it sets going in turn
+        network.pass_on()
+        network.wait_for()
     network.release()
-    page.wait_for_timeout(2500)
-    expect(managed).to_have_value("second")
+    with nothing_under_way(page):
+        expect(managed).to_have_value("second")
     tab.get_by_role("button", name="Delete", exact=True).click()
     expect(tab.locator(".confirmation")).to_contain_text("Delete “second”")
     tab.get_by_role("button", name="Delete it for good").click()
@@ -176,7 +212,9 @@ def test_a_long_label_is_short_everywhere_and_a_deleted_run_is_nowhere(page, app
 
 
 def test_an_open_page_outlasts_a_restart(launch, visit):
-    app = launch()
+    with socket.create_server(("127.0.0.1", 0)) as probe:  # other tests' servers take any free port from 7860
+        port = str(probe.getsockname()[1])
+    app = launch("--port", port)
     add_run(app, "mine", sentences="wet: rain falls\ndry: sun shines")
     page = visit(app)
     tab = open_tab(page, "TextCNN")
@@ -185,12 +223,14 @@ def test_an_open_page_outlasts_a_restart(launch, visit):
         unfold(tab, title)
     tab.get_by_label("sentences").fill("up: high\ndown: low")
     expect(tab.get_by_label("Examples", exact=True)).to_be_visible()
-    page.wait_for_timeout(1500)  # until nothing is under way
-    app.process.kill()
-    app.process.wait()
-    again = launch("--port", str(urlsplit(app.url).port), TEXTLAB_HOME=str(app.home))
+    copy_link_with_the_result_ahead_of_its_receipt(page, tab)
+    with nothing_under_way(page):
+        app.process.kill()
+        app.process.wait()
+        again = launch("--port", port, TEXTLAB_HOME=str(app.home))
 
     predict(tab, "rain falls")
+    expect(tab.locator(".typed")).to_have_text("rain falls")
     expect(answer(tab)).to_have_text(re.compile("wet|dry"))
     expect(tab.locator(".step").first).to_contain_text("falls")
     choose(tab, "Examples", re.compile("wet"))
@@ -200,3 +240,34 @@ def test_an_open_page_outlasts_a_restart(launch, visit):
     assert list_runs(app.home / "runs")[0][1].settings["sentences"] == "up: high\ndown: low"
     assert not page.get_by_test_id("toast-body").count()
     again.process.kill()
+
+
+def test_a_text_sent_while_the_last_stream_closes_is_answered(page):
+    tab = open_tab(page, "TextCNN")
+    expect(tab.locator(".typed")).to_be_visible()
+    page.wait_for_function("eventsUnderWay() === 0")
+    streams = SlowNetwork(page, "queue/data")
+    tab.get_by_role("button", name="Copy link").click()
+    stream = streams.take()
+    to_its_close = stream.fetch()
+    with page.expect_response(lambda reply: "i hate you" in (reply.request.post_data or "")) as receipt:
+        predict(tab, "i hate you")
+    receipt.value.finished()
+    stream.fulfill(response=to_its_close)
+    expect(tab.locator(".typed")).to_have_text("i hate you")
+
+
+@pytest.mark.parametrize("ending", ["broken", "ended by a proxy"])
+def test_an_answer_lost_on_its_way_is_told_of_and_then_given(page, ending):
+    tab = open_tab(page, "TextCNN")
+    expect(tab.locator(".typed")).to_be_visible()
+    page.wait_for_function("eventsUnderWay() === 0")
+    streams, server_is_back = SlowNetwork(page, "queue/data"), SlowNetwork(page, "app_id")
+    predict(tab, "i hate you")
+    if ending == "broken":
+        streams.take().abort()
+    else:
+        streams.take().fulfill(body="")
+    expect(page.get_by_test_id("toast-body")).to_contain_text("Connection to the server was lost")
+    server_is_back.release()
+    expect(tab.locator(".typed")).to_have_text("i hate you")

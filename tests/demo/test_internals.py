@@ -66,6 +66,12 @@ def test_summaries_of_events_can_be_turned_off(monkeypatch):
         assert int(value) in settings, f"Gradio's queue no longer reads {name}"
 
 
+def test_a_page_that_was_answered_during_the_launch_keeps_its_state(page):
+    page.app.state_holder["early"][page.kept._id] = 7
+    make_sessions_cheap(page)
+    assert page.app.state_holder["early"][page.kept._id] == 7
+
+
 def test_a_flood_of_api_sessions_is_not_kept_and_ousts_no_page(page, capsys):
     make_sessions_cheap(page)
     sessions = page.app.state_holder
