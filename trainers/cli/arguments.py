@@ -27,6 +27,13 @@ class _Commentary(io.FileIO):
         return len(content)
 
 
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1, such as 0.95")
+
+
 def build_parser() -> Parser:
     parser = Parser(
         prog="textlab", description="Train and use text classifiers. `textlab serve` opens the page."
@@ -63,6 +70,12 @@ def build_parser() -> Parser:
     evaluate = commands.add_parser("evaluate", help="score a model on its test split, or on a labelled table")
     evaluate.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     evaluate.add_argument("--data", metavar="FILE", help="a labelled table")
+    evaluate.add_argument(
+        "--min-accuracy",
+        type=_share,
+        metavar="X",
+        help="name the table's rows that fail, and exit with 1 if the share that passes is under X (0 to 1)",
+    )
 
     export = commands.add_parser("export", help="write a model as ONNX, MindIR, a Space or a zip")
     export.add_argument("model", metavar="MODEL", help=MODEL_HELP)
@@ -95,6 +108,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     from trainers.cli import commands  # only now, so that --help is instant
+    from trainers.cli.terminal import printable
 
     for stream, encoding in (sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # the locale may lack users' letters
@@ -102,14 +116,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not sys.stderr.isatty() and sys.stderr is sys.__stderr__:
         commentary = _Commentary(2, "w", closefd=False)
         sys.stderr = io.TextIOWrapper(commentary, "utf-8", "backslashreplace", write_through=True)
+    exit_code = None
     try:
-        getattr(commands, "import_model" if options.command == "import" else options.command)(options)
+        command = getattr(commands, "import_model" if options.command == "import" else options.command)
+        exit_code = command(options)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(*map(printable, f"error: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0
+    return exit_code or 0

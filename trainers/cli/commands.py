@@ -4,12 +4,23 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 
 from trainers import api
 from trainers.catalog import RECIPES, find_model, find_recipe
-from trainers.cli.terminal import as_json, as_line, class_table, headline, progress_bar
+from trainers.cli.terminal import (
+    as_json,
+    as_line,
+    class_table,
+    failure_line,
+    headline,
+    printable,
+    progress_bar,
+    verdict_line,
+)
 from trainers.data.public.download import fetch
 from trainers.data.public.sources import SOURCES
 from trainers.data.table_dataset import read_as
@@ -17,6 +28,7 @@ from trainers.data.tables import open_table
 from trainers.encoders.store import locate, resolve
 from trainers.errors import UserError
 from trainers.exporting.privacy import TOY_NOTICE
+from trainers.insight.evaluation import Evaluation
 from trainers.insight.explanation import influences_on
 from trainers.insight.labelling import label_table, pieces, text_column_for
 from trainers.model.classifier import Classifier
@@ -108,7 +120,9 @@ def predict(options: Namespace) -> None:
     _print_remarks(remarks)
 
 
-def evaluate(options: Namespace) -> None:
+def evaluate(options: Namespace) -> int:
+    if options.min_accuracy is not None and not options.data:
+        raise UserError("--min-accuracy needs --data: a table of texts and their right answers.")
     text, label, encoding = _table_settings(options, "text_column", "label_column", "encoding")
     with progress_bar() as progress:
         results = api.evaluate(
@@ -121,22 +135,42 @@ def evaluate(options: Namespace) -> None:
             progress=progress,
         )
     _print_remarks(results[0].remarks)
+    if options.min_accuracy is not None:
+        return _hold_to_minimum(results[0], options)
     if options.json:
         summaries = [result.summary() for result in results]
         means = {
             key: sum(summary[key] for summary in summaries) / len(results) for key in ("accuracy", "macro_f1")
         }
         overall = means | {"examples": sum(result.scores.examples for result in results), "tasks": summaries}
-        print(json.dumps(summaries[0] if len(results) == 1 else overall, ensure_ascii=False))
-        return
+        print(printable(json.dumps(summaries[0] if len(results) == 1 else overall, ensure_ascii=False)))
+        return 0
     for result in results:
-        if not options.data:
-            print(headline(result.task, result.scores, result.scored_on))
-        elif result.head:
-            print(headline(f"{result.scored_on}, with the {result.head} head", result.scores))
+        if options.data:
+            print(headline(_table_title(result), result.scores))
         else:
-            print(headline(result.scored_on, result.scores))
+            print(headline(result.task, result.scores, result.scored_on))
         print(class_table(result.scores))
+    return 0
+
+
+def _table_title(result: Evaluation) -> str:
+    return f"{result.scored_on}, with the {result.head} head" if result.head else result.scored_on
+
+
+def _hold_to_minimum(result: Evaluation, options: Namespace) -> int:
+    """Prints the failures and the verdict, and returns the exit code."""
+    is_met = result.passed / result.scores.examples >= options.min_accuracy
+    if options.json:
+        verdict = {"min_accuracy": options.min_accuracy, "met": is_met, "passed": result.passed}
+        failures = {"failures": list(map(asdict, result.failures))}
+        lines = [json.dumps(result.summary() | verdict | failures, ensure_ascii=False)]
+    else:
+        lines = list(map(failure_line, result.failures))
+        lines.append(verdict_line(_table_title(result), result, options.min_accuracy, is_met))
+    with suppress(BrokenPipeError):  # the exit code stands, even if the reader has had enough
+        print(*map(printable, lines), sep="\n")
+    return 0 if is_met else 1
 
 
 def export(options: Namespace) -> None:
@@ -175,7 +209,7 @@ def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], opt
 
 def _print_remarks(remarks: Iterable[str]) -> None:
     for remark in remarks:
-        print(remark, file=sys.stderr)
+        print(printable(remark), file=sys.stderr)
 
 
 def _table_settings(options: Namespace, *keys: str) -> list[str]:

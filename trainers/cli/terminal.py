@@ -6,13 +6,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 
+import regex
 from tqdm import tqdm
 
 from trainers.data.progress import Progress
+from trainers.insight.evaluation import Evaluation, Failure
 from trainers.insight.explanation import Influence, in_short
 from trainers.model.classifier import Prediction
 from trainers.model.metrics import Scores
 from trainers.phrasing import percent
+
+# Control codes, line breaks, half a surrogate pair, and the marks that turn the direction of writing.
+_UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]")
+_LONGEST_TEXT = 200
+
+
+def printable(line: str) -> str:
+    """With JSON's escape for each character that a terminal would obey, so JSON stays valid."""
+    return _UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], line)
 
 
 @contextmanager
@@ -63,7 +74,7 @@ def as_line(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]])
 
 def headline(title: str, scores: Scores, split: str = "") -> str:
     low, high = map(percent, scores.interval)
-    return (
+    return printable(
         f"{title}: accuracy {percent(scores.accuracy)} (95% interval {low} to {high}), "
         f"macro-F1 {scores.macro_f1:.3f}, on {scores.examples:,} examples{f' ({split})' if split else ''}"
     )
@@ -75,4 +86,18 @@ def class_table(scores: Scores) -> str:
         f"  {row.label:{width}} {row.precision:9.3f} {row.recall:6.3f} {row.f1:5.3f} {row.examples:8,}"
         for row in scores.classes
     ]
-    return "\n".join([f"  {'':{width}} precision recall    F1 examples", *lines])
+    return "\n".join([f"  {'':{width}} precision recall    F1 examples", *map(printable, lines)])
+
+
+def failure_line(failure: Failure) -> str:
+    text = failure.text if len(failure.text) <= _LONGEST_TEXT else f"{failure.text[:_LONGEST_TEXT]}…"
+    return f"line {failure.line}: “{text}”: wanted {failure.wanted}, got {failure.got or 'no answer'}"
+
+
+def verdict_line(title: str, result: Evaluation, minimum: float, is_met: bool) -> str:
+    rows = result.scores.examples
+    line = f"{title}: {result.passed:,} of {rows:,} pass ({percent(result.passed / rows)}), "
+    line += f"which {'meets' if is_met else 'is under'} the minimum of {100 * minimum:g}%."
+    if result.unknown_labels:
+        line += f" Left out, for a label that the model lacks: {result.unknown_labels:,}."
+    return line

@@ -3,13 +3,25 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress
 from trainers.data.table_dataset import match_labels, read_as, summarize
 from trainers.data.tables import LabelledRows, label_key
 from trainers.model.card import TaskCard
-from trainers.model.classifier import Classifier
+from trainers.model.classifier import Answers, Classifier
 from trainers.model.metrics import Scores
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A table's row to which `predict` does not give the row's label."""
+
+    line: int
+    text: str
+    wanted: str
+    got: str | None  # None for a text that gets no label
 
 
 @dataclass(frozen=True)
@@ -21,6 +33,12 @@ class Evaluation:
     remarks: tuple[str, ...] = ()  # on a table's rows that were dropped or merged, and on its encoding
     unknown_labels: int = 0  # a table's rows that were left out, because the model lacks their label
     head: str = ""  # the task that scored a table, where the model has several
+    failures: tuple[Failure, ...] = ()  # among a table's scored rows
+
+    @property
+    def passed(self) -> int:
+        """Of a table's scored rows. Unlike the accuracy, it gives nothing for a text with no label."""
+        return self.scores.examples - len(self.failures)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -40,11 +58,27 @@ def score_rows(
     if unknown:
         share = f"{len(unknown):,} of {len(rows.texts):,} rows"
         remarks.insert(0, f"The score leaves out {share}, whose labels the model lacks.")
+    answers = classifier.answer(examples.texts, card.name, progress)
+    known = set(map(label_key, card.labels))
+    is_scored = np.array([label_key(name) in known for name in rows.label_names])[rows.labels]
     return replace(
-        score_examples(classifier, card.name, examples, filename, progress),
+        _scored(card, answers, examples, filename),
+        failures=_failures(card, answers, examples, rows.lines[is_scored]),
         remarks=tuple(remarks),
         unknown_labels=len(unknown),
         head=card.name if len(classifier.card.tasks) > 1 else "",
+    )
+
+
+def _failures(card: TaskCard, answers: Answers, examples: Examples, lines: np.ndarray) -> tuple[Failure, ...]:
+    return tuple(
+        Failure(
+            int(lines[row]),
+            examples.texts[row],
+            card.labels[examples.labels[row]],
+            card.labels[answers.predicted[row]] if answers.judged[row] else None,
+        )
+        for row in np.flatnonzero(~answers.judged | (answers.predicted != examples.labels))
     )
 
 
@@ -61,6 +95,9 @@ def score_examples(
     classifier: Classifier, task: str, examples: Examples, scored_on: str, progress: Progress
 ) -> Evaluation:
     answers = classifier.answer(examples.texts, task, progress)
-    card = classifier.task(task)
+    return _scored(classifier.task(task), answers, examples, scored_on)
+
+
+def _scored(card: TaskCard, answers: Answers, examples: Examples, scored_on: str) -> Evaluation:
     scores = card.target.score(answers.probabilities, examples.labels, card.labels)
-    return Evaluation(task, scored_on, scores, int((~answers.judged).sum()))
+    return Evaluation(card.name, scored_on, scores, int((~answers.judged).sum()))
