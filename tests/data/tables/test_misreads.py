@@ -190,30 +190,5 @@ def test_json_from_pandas(table, orient, indent):
     assert pairs(table(content, "frame.json")) == PAIRS
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("a.txt", lines("", "__label__{label} {text}"), "only one column"),
-        ("a.txt", lines("", "{text} .@{label}") + "Up, they say .@good", "only one column"),
-        ("a.json", '[{"text":"works well","label":"good"}]', "JSON list"),
-        ("a.txt", '[{"text":"works well","label":"good"}]', "JSON list"),
-        ("a.json", '{"train":[["hello","greet"]]}', "JSON list"),
-        ("a.json", '{"version":"one","data":[{"text":"hello"}]}', "JSON list"),
-        ("a.jsonl", lines("", '{{"data":{{"text":"{text}"}},"result":"{label}"}}'), "nested JSON"),
-        *((f"a.{suffix}", "x", "not read") for suffix in ("parquet", "csv.gz", "xls", "ods")),
-    ],
-    ids=lambda value: value[:30],
-)
-def test_formats_that_are_not_read_are_refused(table, name, content, cause):
-    with pytest.raises(UserError, match=cause):
-        read_labelled(table(content, name))
-
-
-def test_a_zip_of_tables_is_no_folder_of_classes(pack):
-    content = lines("", "{text}\t{label}")
-    with pytest.raises(UserError, match="tables with labels of their own"):
-        open_table(pack({"may.txt": content, "june.txt": content}))
-
-
 def test_an_empty_column_for_remarks_does_not_hide_the_texts(table):
     assert choose_text_column(table(lines("Anliegen,Team,comment", "{text},{label},"))) == "Anliegen"

@@ -7,7 +7,7 @@ from .label_column import NoLabelsError, choose_label_column, label_choices, pre
 from .labelled import LabelledRows, check_trainable, label_array, read_labelled
 from .labels import label_key
 from .limits import Limits
-from .reading.json_lines import table_of_objects
-from .reading.opening import open_table
-from .table import Notice, Row, Table
-from .writing import Cell, own_suffix, write_json_lines, write_table, write_with_columns
+from .reading.json_objects import table_of_objects
+from .reading.opening import FORMATS, open_table
+from .table import Cell, Notice, Row, Table
+from .writing import own_suffix, remarks_on_format, write_json_lines, write_table, write_with_columns

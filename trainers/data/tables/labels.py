@@ -62,7 +62,7 @@ def _leaves(value: object) -> list[str]:
     if isinstance(value, dict):
         if all(mark in (0, 1, None) for mark in value.values()):
             return _leaves([name for name, mark in value.items() if mark])
-        return _leaves(value.get("choices", list(value.values())))
+        return _leaves(value.get("choices", value.get("label", list(value.values()))))
     if isinstance(value, list) and len(value) > 2 and all(mark in (0, 1) for mark in value):
         return [str(number) for number, mark in enumerate(value) if mark]  # a mark for each class
     if isinstance(value, list | tuple | set):

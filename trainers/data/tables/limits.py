@@ -24,11 +24,10 @@ class Limits:
         if size > self.file_bytes:
             raise UserError(f"{name} is {megabytes(size)}; the limit is {megabytes(self.file_bytes)}.")
 
-    def check_unpacked(self, name: str, size: int) -> None:
+    def check_unpacked(self, name: str, size: int, is_whole: bool = True) -> None:
         if size > self.unpacked_bytes:
-            raise UserError(
-                f"{name} is {megabytes(size)} unpacked; the limit is {megabytes(self.unpacked_bytes)}."
-            )
+            amount = megabytes(size) if is_whole else "too large"
+            raise UserError(f"{name} is {amount} unpacked; the limit is {megabytes(self.unpacked_bytes)}.")
 
     def too_many_rows(self, name: str) -> UserError:
         return UserError(f"{name} has more than {self.rows:,} rows, which is the limit.")

@@ -64,6 +64,11 @@ def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
 
 
+def split_in(name: str) -> str | None:
+    """The split that a name such as `oos_train` or `news.dev.txt` speaks of."""
+    return next((SPLITS[word] for word in words_of(name).split() if word in SPLITS), None)
+
+
 def is_column_name(cell: str) -> bool:
     """Whether a cell is made only of words that usually head a column."""
     cell = cell.strip()

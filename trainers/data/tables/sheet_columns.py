@@ -79,9 +79,9 @@ class _SheetMap:
 
 
 def write_workbook_with_columns(
-    path: Path,
     workbook: bytes,
     sheet: str,
+    path: Path,
     header_line: int,
     names: list[str],
     rows: Iterable[tuple[int, Sequence[str | float | None]]],

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import dropwhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from trainers.errors import UserError
@@ -10,6 +11,8 @@ from trainers.errors import UserError
 from .limits import Limits, check_width
 
 SAMPLE_ROWS = 1_000
+Cell = str | float | None
+AddedCells = Iterable[tuple[int, Sequence[Cell]]]  # by their rows' lines, in order
 
 
 class Row(NamedTuple):
@@ -27,12 +30,15 @@ class Origin(NamedTuple):
     """What a file held beyond its cells' texts, so that it can be given back."""
 
     encoding: str = ""  # A workbook has none.
-    workbook: bytes = b""
-    sheet: str = ""
+    workbook: bytes = b""  # Only one that can be given back.
     objects: Callable[[], Iterator[dict[str, Any]]] | None = None  # In JSON, one for each row.
+    suffix: str = ""  # Of the format that it goes back in, unless that is CSV, TSV or JSON Lines.
+    # Writes the file itself to a path, given the header's line, and the names and cells of new columns.
+    extend: Callable[[Path, int, list[str], AddedCells], None] | None = None
+    compression: str = ""  # Such as .gz.
 
 
-_NO_ORIGIN = Origin()
+NO_ORIGIN = Origin()
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -54,7 +60,7 @@ class Table:
         limits: Limits,
         notices: Iterable[Notice] = (),
         is_folder: bool = False,
-        origin: Origin = _NO_ORIGIN,
+        origin: Origin = NO_ORIGIN,
     ) -> None:
         self.name = name
         self.has_header = header is not None

@@ -5,8 +5,9 @@ import io
 import json
 import math
 import re
+import shutil
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -17,9 +18,9 @@ from trainers.errors import UserError
 from trainers.storage import replacing
 
 from .limits import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS
-from .table import Row, Table
+from .reading.source import COMPRESSIONS
+from .table import Cell, Row, Table
 
-Cell = str | float | None
 Rows = Iterable[Sequence[Cell]]
 
 _FORMULA_START = re.compile(r"\s*([=＝+\-@＋－＠])")
@@ -30,18 +31,22 @@ _OPERATOR = re.compile(r"[+*/^&=<>]")
 
 
 def write_table(target: Path | TextIO, columns: list[str], rows: Rows) -> int:
-    """Write rows as they come: xlsx, TSV or JSON Lines by the suffix, and otherwise CSV.
+    """Write rows as they come: xlsx, TSV, JSON, JSON Lines or Parquet by the suffix, and otherwise CSV.
 
     Returns how many cells got an apostrophe, so that a spreadsheet does not run them.
     """
     if not isinstance(target, Path):
         return _write_delimited(target, columns, rows, ",")
     suffix = target.suffix.lower()
+    if suffix in COMPRESSIONS:
+        return _write_compressed(target, lambda inner: write_table(inner, columns, rows))
     with _draft_of(target) as draft:
         if suffix == ".xlsx":
             _write_workbook(draft, columns, rows)
-        elif suffix == ".jsonl":
-            write_json_lines(draft, (dict(zip(columns, map(_plain, row), strict=True)) for row in rows))
+        elif suffix in _OBJECT_WRITERS:
+            _OBJECT_WRITERS[suffix](
+                draft, (dict(zip(columns, map(_plain, row), strict=True)) for row in rows)
+            )
         else:
             # Without the byte order mark, Excel reads UTF-8 as the local code page.
             with draft.open("w", encoding="utf-8-sig", newline="") as file:
@@ -50,13 +55,24 @@ def write_table(target: Path | TextIO, columns: list[str], rows: Rows) -> int:
 
 
 def own_suffix(table: Table) -> str:
-    """The suffix under which `write_with_columns` gives a table back in its own format."""
-    suffix = Path(table.name).suffix.lower()
-    if table.origin.workbook:
-        return ".xlsm" if suffix == ".xlsm" else ".xlsx"
-    if table.origin.objects:
-        return ".jsonl"
-    return ".tsv" if suffix == ".tsv" else ".csv"
+    """The suffix under which `write_with_columns` gives a table back in its own format, or the nearest."""
+    origin = table.origin
+    delimited = ".tsv" if Path(table.name).suffix.lower() == ".tsv" else ".csv"
+    return (origin.suffix or (".jsonl" if origin.objects else delimited)) + origin.compression
+
+
+def remarks_on_format(table: Table, target: Path | TextIO) -> list[str]:
+    """Says what was written, where a file could not go back in the format that it came in."""
+    own = own_suffix(table)
+    came_as = Path(table.name).suffix.lower() + table.origin.compression
+    if (
+        table.is_folder
+        or came_as == own
+        or not (isinstance(target, Path) and target.name.lower().endswith(own))
+    ):
+        return []
+    kept = "" if table.origin.extend or table.origin.objects else ", with the table's cells as plain texts"
+    return [f"{table.name} comes back as a {own} file{kept}."]
 
 
 def write_with_columns(
@@ -65,23 +81,33 @@ def write_with_columns(
     """`write_table` for each of the table's own rows, with the cells to add to it under `names`."""
     origin = table.origin
     suffix = target.suffix.lower() if isinstance(target, Path) else ""
-    if isinstance(target, Path) and suffix == own_suffix(table) and (origin.workbook or origin.objects):
-        with _draft_of(target) as draft:
-            if origin.objects:
+    if isinstance(target, Path):
+        if suffix in COMPRESSIONS:
+            return _write_compressed(target, lambda inner: write_with_columns(inner, table, names, rows))
+        if origin.extend and suffix == origin.suffix:
+            with _draft_of(target) as draft:
+                cells = ((row.line, list(map(_plain, added))) for row, added in rows)
+                origin.extend(draft, table.header_line, names, cells)
+            return 0
+        if origin.objects and suffix in (".json", ".jsonl"):
+            with _draft_of(target) as draft:
                 pairs = zip(rows, origin.objects(), strict=False)
-                write_json_lines(
-                    draft, (own | dict(zip(names, added, strict=True)) for (_, added), own in pairs)
-                )
-            else:
-                from .sheet_columns import write_workbook_with_columns
-
-                cells = ((row.line, added) for row, added in rows)
-                write_workbook_with_columns(
-                    draft, origin.workbook, origin.sheet, table.header_line, names, cells
-                )
-        return 0
-    header = table.columns if suffix == ".jsonl" else table.header  # Keys have to differ.
+                objects = (own | dict(zip(names, added, strict=True)) for (_, added), own in pairs)
+                _OBJECT_WRITERS[suffix](draft, objects)
+            return 0
+    header = table.columns if suffix in _OBJECT_WRITERS else table.header  # Keys have to differ.
     return write_table(target, [*header, *names], ([*row.cells, *added] for row, added in rows))
+
+
+def _write_compressed(target: Path, write: Callable[[Path], int]) -> int:
+    with _draft_of(target) as draft, TemporaryDirectory(dir=draft.parent, prefix=".") as scratch:
+        formulas = write(inner := Path(scratch, target.stem))
+        compress = COMPRESSIONS[target.suffix.lower()]
+        # gzip stores the name of the file that it writes to, and some programs unpack under that name.
+        with inner.open("rb") as plain, compress(packed := Path(scratch, target.name), "wb") as file:
+            shutil.copyfileobj(plain, file)
+        packed.replace(draft)
+    return formulas
 
 
 @contextmanager
@@ -135,7 +161,27 @@ def _write_delimited(file: TextIO, columns: list[str], rows: Rows, separator: st
 def write_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     # Half a surrogate pair goes back as the escape that it came as.
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        file.writelines(_as_json(record) + "\n" for record in records)
+
+
+def _write_json_list(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.write("[")
+        file.writelines((",\n" if index else "\n") + _as_json(record) for index, record in enumerate(records))
+        file.write("\n]\n")
+
+
+def _as_json(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False, default=str)  # a date from Parquet
+
+
+def _write_parquet(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(list(records)), path)
+
+
+_OBJECT_WRITERS = {".jsonl": write_json_lines, ".json": _write_json_list, ".parquet": _write_parquet}
 
 
 def _write_workbook(path: Path, columns: list[str], rows: Rows) -> None:

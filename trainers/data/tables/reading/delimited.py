@@ -12,6 +12,7 @@ from trainers.data.tables.table import SAMPLE_ROWS, Origin, Row, Table, is_blank
 from trainers.errors import UserError
 
 from .header import table_from_grid
+from .marked_lines import find_marks
 from .separators import SEPARATORS, Layout, find_layout, find_long_separator, split_outside_prose
 from .source import Source
 
@@ -25,6 +26,12 @@ def read_delimited(source: Source, limits: Limits) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * _LONGEST_RECORD))
     head = list(islice(_lines(source), SAMPLE_ROWS))
     origin = Origin(source.encoding)
+    if split := find_marks(head):
+
+        def marked_lines() -> Iterator[Row]:
+            return (Row(number, split(line)) for number, line in enumerate(_lines(source), 1))
+
+        return Table(source.name, Row(0, ["text", "label"]), marked_lines, limits, origin=origin)
     if long := find_long_separator(head):  # It is chosen so that nothing needs quoting.
 
         def split_lines() -> Iterator[Row]:

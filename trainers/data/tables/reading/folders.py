@@ -1,4 +1,4 @@
-"""Text files whose places give their labels: a folder for each class, or a file for each class."""
+"""Many files as one table: a folder or a file for each class, or tables that have the same columns."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,10 +8,12 @@ from statistics import median
 from typing import NamedTuple
 
 from trainers.data.tables.limits import Limits
-from trainers.data.tables.names import SPLITS, words_of
+from trainers.data.tables.names import SPLITS, split_in
 from trainers.data.tables.table import Notice, Origin, Row, Table, is_blank
 from trainers.errors import UserError
 
+from .marked_lines import find_marks
+from .separators import SEPARATORS, split_outside_prose
 from .source import Source
 
 
@@ -55,30 +57,37 @@ def read_folders(name: str, texts: list[Source], others: list[Source], limits: L
 
 
 def split_of(file: Source) -> str | None:
-    """The split that a file such as `train.csv` or `news.dev.txt` is named after."""
-    words = words_of(PurePosixPath(file.name).stem).split()
-    return next((SPLITS[word] for word in words if word in SPLITS), None)
+    """The split that a file such as `train.csv`, `news.dev.txt` or `news.test` is named after."""
+    return split_in(PurePosixPath(file.name).name)
 
 
-def join_splits(name: str, tables: dict[str, Table], others: list[Source], limits: Limits) -> Table:
-    """The table of each split, one below the other. `others` are only reported."""
-    first = tables["train"]
-    for table in tables.values():
-        if len(table.columns) == 1:
+def join_tables(
+    name: str, tables: list[tuple[Table, str | None]], others: list[Source], limits: Limits
+) -> Table:
+    """Tables one below the other, each with its split if they have any. `others` are only reported."""
+    first, has_splits = tables[0]
+    for table, _ in tables:
+        if len(table.columns) == 1 and has_splits:
             raise _named_after_splits(name)
-        if table.columns != first.columns:
-            raise UserError(f"{table.name} has other columns than {first.name}. Give them one at a time.")
+        if len(table.columns) == 1 or set(table.columns) != set(first.columns):
+            other = tables[1][0] if table is first else table
+            raise UserError(
+                f"{name} holds several files that may be the table, such as {first.name!r} and "
+                f"{other.name!r}, and their columns do not make one. Give them one at a time."
+            )
 
     def records() -> Iterator[Row]:
-        for split, table in tables.items():
+        for table, split in tables:
+            order = list(map(table.columns.index, first.columns))
+            rest = [table.name, split] if split else [table.name]
             for line, cells in table.rows():
-                yield Row(line, cells if is_blank(cells) else [*cells, table.name, split])
+                yield Row(line, cells if is_blank(cells) else [*(cells[index] for index in order), *rest])
 
     notices = [Notice(0, "dropped", f"{file.name} was not read") for file in others]
-    for table in tables.values():
+    for table, _ in tables:
         notices += [notice._replace(reason=f"{notice.reason} ({table.name})") for notice in table.notices]
-    header = Row(0, [*first.columns, "file", "split"])
-    origin = _origin(table.origin.encoding for table in tables.values())
+    header = Row(0, [*first.columns, "file", "split"] if has_splits else [*first.columns, "file"])
+    origin = _origin(table.origin.encoding for table, _ in tables)
     return Table(name, header, records, limits, notices, is_folder=True, origin=origin)
 
 
@@ -113,20 +122,23 @@ def _hold_many_lines(placed: list[_Placed]) -> bool:
     return median(len(list(islice(filter(str.strip, file.source.lines()), 2))) for file in placed[:20]) > 1
 
 
-def _ends_in_labels(file: Source) -> bool:
-    """Whether the lines have tabs, with a few recurring values before the first or after the last."""
-    rows = [line.strip().split("\t") for line in islice(filter(str.strip, file.lines()), 100)]
-    return all(len(cells) > 1 for cells in rows) and any(
-        1 < len({cells[end] for cells in rows}) <= len(rows) / 2 for end in (0, -1)
-    )
+def has_own_labels(file: Source) -> bool:
+    """Whether a text file's lines mark their labels, or have a column of a few recurring values."""
+    lines = [line.strip() for line in islice(filter(str.strip, file.lines()), 100)]
+    for separator in SEPARATORS:
+        rows = [split_outside_prose(line, separator) for line in lines]
+        width = min(map(len, rows), default=0)
+        if width > 1 and any(
+            1 < len({cells[place] for cells in rows}) <= len(rows) / 2 for place in range(-1, min(width, 20))
+        ):
+            return True
+    return find_marks(lines) is not None
 
 
 def _file_labels(name: str, placed: list[_Placed]) -> list[str]:
     paths = [PurePosixPath(file.place[0]) for file in placed]
     if all(split_of(file.source) for file in placed):
         raise _named_after_splits(name)
-    if all(_ends_in_labels(file.source) for file in placed):
-        raise UserError(f"The files in {name} are tables with labels of their own. Give them one at a time.")
     if len({path.stem for path in paths}) == 1 < len({path.suffix for path in paths}):
         return [path.suffix[1:] for path in paths]  # reviews.pos and reviews.neg
     return [path.stem for path in paths]

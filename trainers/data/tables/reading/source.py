@@ -1,32 +1,39 @@
 """A file that can be read many times, from disk or from inside a zip, as bytes or as text."""
 
+import bz2
 import codecs
+import gzip
 import io
+import lzma
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from lzma import LZMAError
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 from zipfile import BadZipFile
 
 import chardet
 from chardet.registry import lookup_encoding
 
+from trainers.data.tables.limits import Limits
 from trainers.errors import UserError
 
 # What reading a damaged zip raises, beside OSError.
-ZIP_FAULTS = (BadZipFile, zlib.error, LZMAError, EOFError, NotImplementedError, UnicodeDecodeError)
+ZIP_FAULTS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, UnicodeDecodeError)
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TELLING_LINES = 1_000
+_CONTEXT_BYTES = 20_000
+_ASCII = bytes(range(128))
 
 
 @dataclass
 class Source:
     name: str
     size: int
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
     given_encoding: str = ""
 
     @classmethod
@@ -37,23 +44,56 @@ class Source:
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
+    @property
+    def inner_suffix(self) -> str:
+        """.csv for both `a.csv` and `a.csv.gz`."""
+        path = PurePosixPath(self.name.lower())
+        return PurePosixPath(path.stem).suffix if self.suffix in COMPRESSIONS else self.suffix
+
+    def decompressed(self, limits: Limits) -> "Source":
+        """Its size is counted, because what a compressed file says of it may be wrong."""
+
+        @contextmanager
+        def opened() -> Iterator[IO[bytes]]:
+            with self.open() as packed, COMPRESSIONS[self.suffix](packed) as file:
+                yield file
+
+        size = 0
+        try:
+            with opened() as file:
+                while block := file.read(1 << 20):
+                    size += len(block)
+                    limits.check_unpacked(self.name, size, is_whole=False)
+        except (OSError, *ZIP_FAULTS):
+            raise UserError(
+                f"{self.name} is damaged, or is not a {self.suffix} file. Pack it again."
+            ) from None
+        return Source(self.name[: -len(self.suffix)], size, opened, self.given_encoding)
+
     @cached_property
     def encoding(self) -> str:
         return self.given_encoding or detect_encoding(self._telling_lines(), chardet.EncodingEra.MODERN_WEB)
 
     def lines(self) -> Iterator[str]:
         """Every line, with any kind of line end as a line feed."""
+        with self._decoded() as text:
+            yield from map(_cleaned, text)
+
+    def text(self) -> str:
+        with self._decoded() as text:
+            return _cleaned(text.read())
+
+    @contextmanager
+    def _decoded(self) -> Iterator[IO[str]]:
         encoding = self.encoding
-        with io.TextIOWrapper(self.open(), encoding) as text:
+        with self.open() as file, io.TextIOWrapper(file, encoding) as text:
             try:
-                for line in text:
-                    # Nulls pad fixed-width exports, and files that were joined keep their byte order marks.
-                    yield line.replace("\0", "").removeprefix("\ufeff")
+                yield text
             except UnicodeError:
                 raise self._not_text_in(encoding, self._first_undecodable_line()) from None
 
     def _first_undecodable_line(self) -> int:
-        with io.TextIOWrapper(self.open(), self.encoding, "replace") as text:
+        with self.open() as file, io.TextIOWrapper(file, self.encoding, "replace") as text:
             try:
                 return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
             except UnicodeError:  # UTF-16 with no byte order mark
@@ -67,9 +107,10 @@ class Source:
         with self.open() as file:
             for number, line in enumerate(file, 1):
                 if line.isascii():
-                    context.append(line)
+                    context.append(line[-_CONTEXT_BYTES:])
                     continue
-                sample += [*context, line]
+                first = len(line) - len(line.lstrip(_ASCII))  # JSON may be all one line
+                sample += [*context, line[max(0, first - _CONTEXT_BYTES) :]]
                 context.clear()
                 is_utf_8[number] = line.decode(errors="ignore").encode() == line
                 if len(is_utf_8) == _TELLING_LINES:
@@ -85,6 +126,11 @@ class Source:
             f"{self.name}, line {line}: not text in {encoding}. "
             "Correct that line, or set encoding to the file's own, such as cp1252."
         )
+
+
+def _cleaned(text: str) -> str:
+    """Nulls pad fixed-width exports, and files that were joined keep their byte order marks."""
+    return text.replace("\0", "").removeprefix("\ufeff")
 
 
 def detect_encoding(sample: bytes, era: chardet.EncodingEra) -> str:
