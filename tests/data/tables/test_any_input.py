@@ -9,6 +9,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -80,6 +81,15 @@ def test_damaged_zips_and_workbooks(save, pack, workbook, seed):
             parts = {name: whole.read(name) for name in whole.namelist()}
         name = chance.choice(["xl/worksheets/sheet1.xml", "xl/workbook.xml", "xl/sharedStrings.xml"])
         use(save(pack(parts | {name: damaged(parts[name], chance)}).read_bytes(), "damaged.xlsx"))
+
+
+def test_damaged_parquet_and_xls(save):
+    chance = random.Random(0)
+    frame = pd.DataFrame({"text": ["Cold soup", "Lovely"], "label": [["bad"], ["good"]]}).to_parquet()
+    book = Path(__file__).with_name("book.xls").read_bytes()
+    for _ in range(60):
+        use(save(damaged(frame, chance), "damaged.parquet"))
+        use(save(damaged(book, chance), "damaged.xls"))
 
 
 def test_files_that_invite_quadratic_time(save, tmp_path):

@@ -163,6 +163,11 @@ def test_lines_that_mark_their_labels(table, pattern):
     assert pairs(table(lines(pattern), "rows.txt")) == PAIRS
 
 
+@pytest.mark.parametrize("pattern", ["__label__{label} {text}", "{text}@{label}"])
+def test_a_title_does_not_hide_the_marks(table, pattern):
+    assert pairs(table("Exported in May\n" + lines(pattern), "rows.txt")) == PAIRS
+
+
 def test_fasttext_with_several_labels_or_none(table):
     rows = read_labelled(table("__label__a __label__b both\n__label__b one\nnone\n", "rows.train"))
     assert (rows.labels.tolist(), rows.unlabelled) == ([[True, True], [False, True]], ["none"])

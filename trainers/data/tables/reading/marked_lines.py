@@ -11,15 +11,21 @@ def find_marks(lines: list[str]) -> Callable[[str], list[str]] | None:
     """What splits a line into its text and its labels, if a file's first `lines` are of either kind."""
     if not (filled := [line.strip() for line in lines if line.strip()]):
         return None
-    # With a tab beside the labels, the lines are an ordinary table.
-    is_fasttext = [bool(_FASTTEXT.search(line)) and "\t" not in line for line in filled]
-    if is_fasttext[0] and sum(is_fasttext) >= len(filled) / 2:
+    marked = [line for line in filled if _is_fasttext(line)]
+    # Under a header such as `text, label`, labels at the ends of the lines are a table's last column.
+    if len(marked) >= len(filled) / 2 and (marked[0] == filled[0] or _FASTTEXT.match(marked[0])):
         return _split_fasttext
     texts, labels = zip(*map(_split_at_the_end, filled), strict=True)
     mentions = sum(text[-1:] in " \t,;|" for text in texts)  # thanks @anna
-    if all(labels) and mentions < len(texts) / 2 and len(set(labels)) <= max(3, len(labels) / 2):
+    repeats = len(set(labels)) <= max(3, len(labels) / 2)
+    if labels.count("") <= len(labels) / 10 and mentions < len(texts) / 2 and repeats:
         return _split_at_the_end
     return None
+
+
+def _is_fasttext(line: str) -> bool:
+    """Labels that tabs set apart from the text are an ordinary table's."""
+    return any(all(_split_fasttext(cell)) for cell in line.split("\t"))
 
 
 def _split_fasttext(line: str) -> list[str]:
