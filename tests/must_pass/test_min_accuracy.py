@@ -40,6 +40,12 @@ def test_failures_are_named_by_their_lines_in_the_file(evaluate):
     ]
 
 
+def test_rows_with_no_label_or_two_are_told_of_and_shift_no_line(evaluate):
+    rows = [("he loves me", ""), ("so so", '["good", "meh"]'), *PASSING * 100, ("this is awful", "good")]
+    _, output, error = evaluate(rows, "--min-accuracy", "1")
+    assert output.startswith("line 204: “this is awful”") and "1 row has a text and no label" in error
+
+
 @pytest.mark.parametrize(("minimum", "code"), [("0", 0), ("0.7", 0), ("0.7001", 1), ("1", 1)])
 def test_the_minimum_itself_is_enough(evaluate, minimum, code):
     rows = [("i love you", "good")] * 7 + [("i hate you", "good")] * 3

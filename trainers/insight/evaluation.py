@@ -8,7 +8,7 @@ import numpy as np
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress
 from trainers.data.table_dataset import match_labels, read_as, summarize
-from trainers.data.tables import LabelledRows, label_key
+from trainers.data.tables import LabelledRows, Notice, label_key
 from trainers.model.card import TaskCard
 from trainers.model.classifier import Answers, Classifier
 from trainers.model.metrics import Scores
@@ -53,17 +53,18 @@ def score_rows(
     classifier: Classifier, rows: LabelledRows, filename: str, task: str | None, progress: Progress
 ) -> Evaluation:
     card = classifier.task(task) if task else _task_with_labels(classifier, rows.label_names)
-    examples, unknown = match_labels(rows, card.labels, filename)
-    remarks = [*summarize([*unknown, *rows.notices]), *read_as(filename, rows.encoding)]
+    # By row number, since the lines of a zip's several tables repeat.
+    examples, left_out = match_labels(replace(rows, lines=np.arange(len(rows.texts))), card.labels, filename)
+    unknown = [Notice(int(rows.lines[row.line]), row.action, row.reason) for row in left_out]
+    scored_lines = np.delete(rows.lines, [row.line for row in left_out])
+    remarks = [*rows.remarks, *summarize([*unknown, *rows.notices]), *read_as(filename, rows.encoding)]
     if unknown:
         share = f"{len(unknown):,} of {len(rows.texts):,} rows"
         remarks.insert(0, f"The score leaves out {share}, whose labels the model lacks.")
     answers = classifier.answer(examples.texts, card.name, progress)
-    known = set(map(label_key, card.labels))
-    is_scored = np.array([label_key(name) in known for name in rows.label_names])[rows.labels]
     return replace(
         _scored(card, answers, examples, filename),
-        failures=_failures(card, answers, examples, rows.lines[is_scored]),
+        failures=_failures(card, answers, examples, scored_lines),
         remarks=tuple(remarks),
         unknown_labels=len(unknown),
         head=card.name if len(classifier.card.tasks) > 1 else "",
