@@ -11,6 +11,7 @@ from demo.events import Trigger, on
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.fold import Fold
+from demo.panels.must_pass.panel import must_pass_panel
 from demo.panels.predict import PredictPanel
 from demo.panels.report import report_panel
 from demo.views.markup import note
@@ -39,6 +40,7 @@ _BUSY = {
 def closing_panels(tab: TabContext, predict: PredictPanel) -> None:
     """With which every model's tab ends."""
     report_panel(tab, predict)
+    must_pass_panel(tab, predict)
     files_panel(tab)
     _export_panel(tab.workspace, tab.model)
 

@@ -20,6 +20,7 @@ from tests.demo.driving import (
 from tests.made_up import train_here
 from tests.waiting import until
 from trainers.runs.run import list_runs
+from trainers.storage import write_atomically
 
 LONG = "word " * 600
 
@@ -113,7 +114,10 @@ def test_every_view_is_of_the_text_that_was_answered(page):
 
 
 def test_edited_settings_outlast_another_recipe_and_move_the_estimate(page, app):
+    write_atomically(app.home / "runs" / "must-pass" / "textcnn.json", b'[["zebra", "wet"]]')
     tab = open_tab(page, "TextCNN")
+    unfold(tab, "Texts that must pass")
+    expect(tab.locator(".block.verdicts")).to_contain_text("It has none of these labels")
     unfold(tab, "Train")
     tab.get_by_label("sentences").fill("wet: rain\ndry: sun")
     unfold(tab, "Settings")
@@ -125,6 +129,7 @@ def test_edited_settings_outlast_another_recipe_and_move_the_estimate(page, app)
     expect(tab.get_by_label("epochs", exact=True)).to_have_value("3")
     start_training(tab)
     assert "Finished" in outcome(tab)
+    expect(tab.locator(".block.verdicts")).to_contain_text(re.compile("textcnn-toy.*: no answer"))
     ((_, spec),) = list_runs(app.home / "runs")
     assert (spec.settings["sentences"], spec.settings["epochs"]) == ("wet: rain\ndry: sun", 3)
     unfold(tab, "Take it with you")
@@ -257,17 +262,18 @@ def test_a_text_sent_while_the_last_stream_closes_is_answered(page):
     expect(tab.locator(".typed")).to_have_text("i hate you")
 
 
-@pytest.mark.parametrize("ending", ["broken", "ended by a proxy"])
-def test_an_answer_lost_on_its_way_is_told_of_and_then_given(page, ending):
+def test_an_answer_lost_on_its_way_is_told_of_and_then_given(page):
     tab = open_tab(page, "TextCNN")
     expect(tab.locator(".typed")).to_be_visible()
-    page.wait_for_function("eventsUnderWay() === 0")
-    streams, server_is_back = SlowNetwork(page, "queue/data"), SlowNetwork(page, "app_id")
-    predict(tab, "i hate you")
-    if ending == "broken":
-        streams.take().abort()
-    else:
-        streams.take().fulfill(body="")
-    expect(page.get_by_test_id("toast-body")).to_contain_text("Connection to the server was lost")
-    server_is_back.release()
-    expect(tab.locator(".typed")).to_have_text("i hate you")
+    endings = {
+        "i hate you": lambda stream: stream.abort(),
+        "he loves me": lambda stream: stream.fulfill(body=""),  # as a proxy may, when its server has gone
+    }
+    for text, end in endings.items():
+        page.wait_for_function("eventsUnderWay() === 0")
+        streams, server_is_back = SlowNetwork(page, "queue/data"), SlowNetwork(page, "app_id")
+        predict(tab, text)
+        end(streams.take())
+        expect(page.get_by_test_id("toast-body")).to_contain_text("Connection to the server was lost")
+        server_is_back.release()
+        expect(tab.locator(".typed")).to_have_text(text)

@@ -1,0 +1,1 @@
+"""Texts that must pass: a user's list for each tab, and how each model does on it."""
