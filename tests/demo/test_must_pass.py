@@ -175,16 +175,15 @@ def test_a_list_is_kept_checked_and_given_back(no_trace, page, app, tmp_path):
     table = write_table(tmp_path / "more.csv", [LOVE, ("so so", "meh")])
     section.locator("input[type=file]").set_input_files(table)
     expect(verdicts).to_contain_text("1 of 2 It lacks the label of 1 more")
-    section.get_by_role("button", name="Download the list").click()
     with page.expect_download() as download:
-        section.locator("a[download$='.csv']").click()
+        section.get_by_role("link", name="Download the list").click()
     download.value.save_as(saved := tmp_path / "saved.csv")
     (result,) = trainers.evaluate("textcnn", saved)
     assert (result.passed, result.unknown_labels, result.failures[0].text) == (1, 1, "i hate <b>you</b>")
 
-    expect(section).to_contain_text("It has 3 of")
-    choose(section, "Texts to remove", "i hate")
-    page.keyboard.press("Escape")
-    section.get_by_role("button", name="Remove them").click()
+    section.get_by_role("button", name="Remove text 1").dblclick()
     expect(verdicts).to_contain_text("✓ 1 of 1")
     assert json.loads((app.home / "runs/must-pass/textcnn.json").read_bytes()) == [[*LOVE], ["so so", "meh"]]
+    section.get_by_text("Empty the list").click()
+    section.get_by_role("button", name="Remove every text").click()
+    expect(section).to_contain_text("It has 0 of")

@@ -8,7 +8,7 @@ import gradio as gr
 import numpy as np
 from markupsafe import Markup
 
-from demo.events import plain_message, progress_of
+from demo.events import plain_message
 from demo.hosting.limits import MB
 from demo.panels.context import TabContext
 from demo.panels.must_pass.lists import COLUMNS, Entry
@@ -25,6 +25,7 @@ from trainers.phrasing import megabytes
 _NEWEST_RUNS = 5  # the model host keeps six, so the chosen one stays loaded for Predict
 _LARGE = 50 * MB
 _RIGHT, _WRONG = Markup('<span class="right">✓ {}</span>'), Markup('<span class="wrong">✗ {}</span>')
+_REMOVE = Markup('<button data-remove="{}" aria-label="Remove text {}" title="Remove">✕</button>')
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,10 @@ class Verdict:
 
 
 def verdicts_on(
-    entries: list[Entry], tab: TabContext, request: gr.Request, every_model: bool, bar: gr.Progress
+    entries: list[Entry], tab: TabContext, request: gr.Request, every_model: bool, progress: Progress
 ) -> list[Verdict]:
     choices = tab.workspace.model_choices(request, tab.trainer.name)
     older = [choice for _, choice in choices if choice not in tab.workspace.served][_NEWEST_RUNS:]
-    progress = progress_of(bar, tab.workspace.file_seconds)
     verdicts: list[Verdict] = []
     for number, (title, choice) in enumerate(choices):
         try:
@@ -115,11 +115,19 @@ def sheets(entries: list[Entry], verdicts: list[Verdict]) -> Markup:
         lacking.get(verdict.model, set()).difference_update(verdict.judged)
     by_model = [(verdict.title, _score(verdict, len(lacking.get(verdict.model, ())))) for verdict in verdicts]
     by_text = [
-        (number, shorten(entry.text), short_label(entry.label), _outcome(number, verdicts, lacking))
+        (
+            number,
+            shorten(entry.text),
+            short_label(entry.label),
+            _outcome(number, verdicts, lacking),
+            _REMOVE.format(entry.key, number),
+        )
         for number, entry in enumerate(entries, 1)
     ]
     models = heading("By model") + table(["Model", "Passes"], by_model) if verdicts else Markup("")
-    return models + heading("By text") + table(["", "Text", "Right answer", "Result"], by_text, numbers=[0])
+    return (
+        models + heading("By text") + table(["", "Text", "Right answer", "Result", ""], by_text, numbers=[0])
+    )
 
 
 def _score(verdict: Verdict, lacking: int) -> str:
