@@ -2,12 +2,14 @@
 
 import atexit
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
 from trainers.api import title_of
-from trainers.catalog import SHIPPED, TRAINERS, find_model, find_recipe
+from trainers.catalog import SHIPPED, TRAINERS, encoders_of, find_model, find_recipe
+from trainers.encoders.store import KNOWN
 from trainers.errors import UserError
 from trainers.exporting.privacy import TOY_NOTICE, copy_without_data
 from trainers.storage import remove
@@ -20,11 +22,19 @@ class ServedModel:
     folder: Path
 
 
-def served_models(featured: list[str], only: str | None) -> dict[str, ServedModel]:
-    """By name, which links and the web API use. A tab opens with its first."""
-    shipped = (
-        {} if only else {name: ServedModel("Shipped model", name, folder) for name, folder in SHIPPED.items()}
-    )
+def served_models(
+    featured: list[str], only: str | None, encoders: Collection[str] = KNOWN
+) -> dict[str, ServedModel]:
+    """By name, which links and the web API use. A tab opens with its first.
+
+    A shipped model is left out if it needs another encoder than `encoders`.
+    """
+    shipped = {
+        name: ServedModel(title, trainer.name, SHIPPED[name])
+        for trainer in ([] if only else TRAINERS.values())
+        for name, title in trainer.shipped.items()
+        if all(encoder.name in encoders for encoder in encoders_of(name))
+    }
     served: dict[str, ServedModel] = {}
     for model in [only] if only else featured:
         folder = find_model(model)

@@ -17,10 +17,11 @@ from demo.hosting.limits import PublicLimits
 from demo.hosting.owner import OwnerAccess
 from demo.hosting.reception import Reception
 from demo.hosting.visitor_files import VisitorFiles
-from demo.hosting.visitors import strangers_can_come
+from demo.hosting.visitors import space_id, strangers_can_come
 from demo.page import THEME, build_page
 from demo.served_models import served_models
 from demo.workspace import Workspace
+from trainers.catalog import SHIPPED, encoders_of
 from trainers.data.tables import Limits
 from trainers.encoders.store import KNOWN
 from trainers.errors import UserError
@@ -39,7 +40,9 @@ def launch(options: Namespace, models: ModelHost) -> None:
     encoders = [name for name in options.encoders or KNOWN if name != "none"]
     if any(Path(name).is_absolute() or name.startswith((".", "~")) for name in encoders):
         raise UserError("--encoders takes names on the Hub, or of folders in TEXTLAB_DATA, and no paths.")
-    workspace = Workspace(models, served_models(options.feature, options.only), files, training, encoders)
+    workspace = Workspace(
+        models, served_models(options.feature, options.only, encoders), files, training, encoders
+    )
     Thread(target=_warm_up, args=[workspace], daemon=True).start()
     files.start()
     os.environ.update(NO_SUMMARIES)
@@ -87,7 +90,11 @@ def _logins() -> list[tuple[str, str]]:
 
 
 def _warm_up(workspace: Workspace) -> None:
-    """Load the models on offer while the page is being built. A damaged one is reported when it is used."""
-    for model in workspace.served.values():
+    """Load the models on offer while the page is being built. A damaged one is reported when it is used.
+
+    Shipped models on an encoder wait for their first use; but a Space, whose disk is wiped, fetches them now.
+    """
+    heavy = [name for name in workspace.served if name in SHIPPED and encoders_of(name)]
+    for name in [*(name for name in workspace.served if name not in heavy), *(heavy if space_id() else [])]:
         with suppress(UserError):
-            workspace.ask(model.folder, Classifier.predict, "a")
+            workspace.ask(workspace.served[name].folder, Classifier.predict, "a")

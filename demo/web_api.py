@@ -28,31 +28,37 @@ def add_endpoints(workspace: Workspace) -> None:
             raise UserError(f"There is no model called {str(model)[:80]}. Choose from {names}.")
         return workspace.served[model].folder
 
-    def labels(model: str, texts: list[str]) -> list[dict]:
+    def labels(model: str, texts: list[str], precision: float) -> list[dict]:
         """For each text a label's value or, from a model with several tasks, one for each task."""
         # A batch may take longer than the model host's deadline, for as long as it makes progress.
         reports: dict = {"progress": silent} if len(texts) > 1 else {}
+        if not isinstance(precision, int | float | None):
+            raise UserError("precision has to be a number, such as 0.95.")
         values = [
             {task: _as_label(prediction) for task, prediction in by_task.items()}
-            for by_task in workspace.ask(folder_of(model), Classifier.predict_tasks, texts, **reports)
+            for by_task in workspace.ask(
+                folder_of(model), Classifier.predict_tasks, texts, precision=precision or None, **reports
+            )
         ]
         return [by_task if len(by_task) > 1 else by_task.popitem()[1] for by_task in values]
 
-    def predict(text: str, model: str = default) -> dict:
+    def predict(text: str, model: str = default, precision: float = 0) -> dict:
         """Classify one text.
 
         Args:
             text: The text to classify.
             model: The name of a model on offer.
+            precision: Give only a label that is right this often, such as 0.95; 0 to always answer.
         """
-        return labels(model, [_as_text(text)])[0]
+        return labels(model, [_as_text(text)], precision)[0]
 
-    def batch(texts: list[str], model: str = default) -> list[dict]:
+    def batch(texts: list[str], model: str = default, precision: float = 0) -> list[dict]:
         """Classify many texts.
 
         Args:
             texts: The texts to classify.
             model: The name of a model on offer.
+            precision: Give only labels that are right this often, such as 0.95; 0 to always answer.
         """
         if not isinstance(texts, list):
             raise UserError("texts has to be a list of texts.")
@@ -61,7 +67,7 @@ def add_endpoints(workspace: Workspace) -> None:
             raise UserError(
                 f"A batch holds {MOST_TEXTS:,} texts and {MOST_BATCH_CHARACTERS:,} characters at most."
             )
-        return labels(model, texts)
+        return labels(model, texts, precision)
 
     def explain_text(text: str, model: str = default, task: str = "") -> dict:
         """Classify one text, and say why.
@@ -109,8 +115,9 @@ def _as_text(text: Any) -> str:
 
 def _as_label(prediction: Prediction) -> dict[str, Any]:
     ranked = sorted(prediction.probabilities.items(), key=lambda pair: -pair[1])
-    value = {
+    value: dict[str, Any] = {
         "label": prediction.label,
         "confidences": [{"label": label, "confidence": p} for label, p in ranked],
     }
-    return value | ({"note": prediction.note} if prediction.note else {})
+    extras = {"labels": prediction.labels, "note": prediction.note}
+    return value | {key: extra for key, extra in extras.items() if extra is not None}

@@ -79,7 +79,7 @@ def test_a_space_credits_the_teacher_and_takes_any_title(tmp_path):
     title = 'Mood 🎬: "best" \\ #1'
     readme = (trainers.export("sentiment", "space", tmp_path / "out", title=title) / "README.md").read_text()
     assert yaml.safe_load(readme.split("---\n")[1])["title"] == title
-    assert "DistilBERT" in readme
+    assert "sentences" in readme and "model-labelled by" in readme
 
 
 def test_only_a_toys_own_sentences_go_with_it(tmp_path, table):

@@ -1,11 +1,15 @@
 """The Python API. The CLI is a thin layer over it."""
 
+import shutil
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from trainers.catalog import RECIPES, find_model, find_recipe, recipe_of
 from trainers.data.dataset import Dataset, Examples
+from trainers.data.frames import save_as_table
 from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import read_for_scoring
 from trainers.errors import UserError
@@ -21,6 +25,7 @@ from trainers.runs.run import Run, new_folder
 from trainers.training.recipe import Recipe
 
 Location = str | Path
+Data = Any  # a table's location, a DataFrame, or texts whose labels are given beside them
 _NO_TABLE = "The table that this model was trained on is not here."
 
 
@@ -32,8 +37,10 @@ def load(model: Location, progress: Progress = silent) -> Classifier:
 def train(
     recipe: str,
     *,
-    data: Location | None = None,
-    test_data: Location | None = None,
+    data: Data = None,
+    labels: Any = None,
+    test_data: Data = None,
+    test_labels: Any = None,
     out: Location | None = None,
     seed: int | None = None,
     settings: dict[str, Any] | None = None,
@@ -44,9 +51,29 @@ def train(
     If `out` holds an unfinished run with the same settings, it is resumed. Ctrl-C stops the run in good
     order before KeyboardInterrupt is raised.
     """
-    run = open_run(configure(recipe, data, test_data, seed, settings or {}), out)
+    with TemporaryDirectory() as scratch:
+        tables = _table(data, labels, scratch, "data"), _table(test_data, test_labels, scratch, "test")
+        configured = configure(recipe, *tables, seed, settings or {})
+        keep_files(run := open_run(configured, out), configured, within=Path(scratch).resolve())
     follow(run, progress)
     return run.folder
+
+
+def _table(data: Data, labels: Any, scratch: str, name: str) -> Path | None:
+    if labels is None and (data is None or isinstance(data, str | PathLike)):
+        return Path(data).expanduser() if data else None
+    return save_as_table(Path(scratch), data, labels, name)
+
+
+def keep_files(run: Run, recipe: Recipe, within: Path | None = None) -> None:
+    """Copy its files, or those `within` a folder, into the run: it must be able to resume next week."""
+    kept = {}
+    for key, setting in recipe.settings().items():
+        if setting.is_path and (path := Path(setting.value)).is_file() and within in (None, path.parent):
+            (run.folder / key).mkdir(exist_ok=True)
+            kept[key] = shutil.copy(path, run.folder / key)
+    if kept:
+        run.write_spec(run.spec().but(settings=recipe.change(kept).values()))
 
 
 def configure(
@@ -118,7 +145,8 @@ def follow(run: Run, progress: Progress) -> None:
 
 def evaluate(
     model: Location,
-    data: Location | None = None,
+    data: Data = None,
+    labels: Any = None,
     *,
     task: str | None = None,
     text_column: str = "",
@@ -129,11 +157,10 @@ def evaluate(
     """Score a labelled table or, without one, the model's own test split: one result for each task."""
     folder = find_model(model)
     classifier = Classifier.load(folder, progress)
-    if data:
-        rows = read_for_scoring(
-            Path(data).expanduser(), (text_column, label_column), classifier.card.columns, encoding=encoding
-        )
-        return [score_rows(classifier, rows, Path(data).name, task, progress)]
+    with TemporaryDirectory() as scratch:
+        if path := _table(data, labels, scratch, "data"):
+            rows = read_for_scoring(path, (text_column, label_column), classifier.card.columns, encoding)
+            return [score_rows(classifier, rows, path.name, task, progress)]
     card, results = classifier.card, []
     tasks = {found.name: found for found in dataset_behind(folder, card, progress).tasks}
     for wanted in classifier.tasks(task):

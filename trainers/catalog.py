@@ -1,18 +1,26 @@
 """Every trainer module, its recipes and its shipped model, by name."""
 
+from functools import cache
 from pathlib import Path
 
 from trainers import multitask, own_data, sentiment, surname, textcnn
+from trainers.encoders.store import Reference
 from trainers.errors import UserError
+from trainers.model.folder import read_card
+from trainers.plans.teacher import shipped_folder
 from trainers.runs.run import Run
-from trainers.storage import ASSETS
 from trainers.training.recipe import Recipe
 
 TRAINERS = {
     module.TRAINER.name: module.TRAINER for module in (sentiment, surname, textcnn, multitask, own_data)
 }
 RECIPES = {recipe.name: recipe for trainer in TRAINERS.values() for recipe in trainer.recipes}
-SHIPPED = {name: ASSETS / "models" / name for name, trainer in TRAINERS.items() if trainer.shipped}
+SHIPPED = {name: shipped_folder(name) for trainer in TRAINERS.values() for name in trainer.shipped}
+
+
+@cache
+def encoders_of(shipped: str) -> set[Reference]:
+    return read_card(SHIPPED[shipped]).encoders
 
 
 def find_recipe(name: str) -> Recipe:

@@ -75,4 +75,4 @@ _RECIPES = (
         "multitask-shared", "Model III: an LSTM for each task over one shared BiLSTM.", 650, SharedOptions
     ),
 )
-TRAINER = Trainer("multitask", _RECIPES)
+TRAINER = Trainer("multitask", _RECIPES, {"multitask": "Shipped model"})

@@ -95,6 +95,7 @@ _RECIPE = OwnDataRecipe(
     seconds=120,
     encoder="auto",
     tune_epochs=4,
+    unfamiliar_share=0.05,
     max_tokens=2000,
     members={
         "ngrams": _member(NgramOptions(character_order=5), _SVM, 14, 0.035),
@@ -106,4 +107,4 @@ _RECIPE = OwnDataRecipe(
         "elman": _member(ElmanOptions(), _SEQUENCES.but(clip_norm=1.0), 12, 0.003),
     },
 )
-TRAINER = Trainer("own-data", (_RECIPE,), shipped=False)
+TRAINER = Trainer("own-data", (_RECIPE,), {})

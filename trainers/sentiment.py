@@ -1,7 +1,10 @@
 """Is a film review positive or negative? Trained on IMDB."""
 
+from trainers.encoders.store import ENGLISH, MULTILINGUAL
 from trainers.nets.options import BiLSTMOptions, NgramOptions, TextCNNOptions
 from trainers.plans.reviews import ReviewRecipe
+from trainers.plans.tuned_reviews import TunedReviewRecipe
+from trainers.plans.wide import WideRecipe
 from trainers.training.options import Member, Training
 from trainers.training.recipe import Trainer
 
@@ -11,6 +14,12 @@ _GLOVE = BiLSTMOptions(vectors="glove", vocabulary_size=400_000, layers=2, memor
 NGRAMS = Member(
     network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=4),
     training=_SOFT.but(epochs=3, learning_rate=0.02, epsilon=1e-6, keep="last", batch_size=256),
+)
+_EVERYDAY_NGRAMS = Member(
+    network=NgramOptions(min_count=3),
+    training=Training(
+        schedule="linear", epochs=4, learning_rate=0.05, epsilon=1e-5, keep="last", batch_size=256
+    ),
 )
 _BILSTM = Member(
     network=BiLSTMOptions(vectors="learned", hidden_size=96, embedding_dropout=0.25, dropout=0.3),
@@ -49,11 +58,44 @@ _RECIPES = (
     _BLEND,
     _BLEND.but(
         name="sentiment-best",
-        summary="The shipped model: the same, with a large teacher, self-training and adversarial noise.",
+        summary="The shipped model: the same, with everyday text, a teacher and self-training.",
         seconds=2200,
         taught_sentences=70_000,
+        everyday_text=True,
+        no_opinion_below=0.65,
         self_training=1,
-        members={"bilstm": _BILSTM.trained_with(vector_rate=0.6, adversarial=0.8), "ngrams": NGRAMS},
+        members={
+            "bilstm": _BILSTM.but(network=_BILSTM.network.but(vocabulary_size=38_000)).trained_with(
+                vector_rate=0.6, adversarial=0.8
+            ),
+            "ngrams": NGRAMS,
+        },
+    ),
+    TunedReviewRecipe.model_validate(
+        dict(_BLEND)
+        | {
+            "name": "sentiment-encoder",
+            "summary": "The BiLSTM and n-grams, blended with an encoder that is fine-tuned on reviews.",
+            "encoder": ENGLISH,
+            "validation_percent": 3,
+        }
+    ),
+    WideRecipe(
+        name="sentiment-wide",
+        summary="Negative, neutral or positive in everyday English: a fine-tuned encoder with n-grams.",
+        seconds=450,
+        encoder=ENGLISH,
+        encoder_role="partner",
+        tune_epochs=2,
+        members={"ngrams": _EVERYDAY_NGRAMS},
+    ),
+    WideRecipe(
+        name="sentiment-multilingual",
+        summary="The same three classes in 50 languages: heads on a multilingual encoder.",
+        seconds=160,
+        encoder=MULTILINGUAL,
+        other_languages=True,
+        members={"ngrams": _EVERYDAY_NGRAMS},
     ),
     ReviewRecipe(
         name="sentiment-quick",
@@ -93,4 +135,4 @@ _RECIPES = (
         members={"textcnn": _TEXTCNN},
     ),
 )
-TRAINER = Trainer("sentiment", _RECIPES)
+TRAINER = Trainer("sentiment", _RECIPES, {"sentiment": "Shipped model"})

@@ -6,6 +6,7 @@ from trainers.data.dataset import Dataset
 from trainers.data.progress import Progress
 from trainers.data.public.sources import SURNAMES, Source
 from trainers.data.public.surnames import load_surnames
+from trainers.data.public.world_surnames import load_world_surnames
 from trainers.nets.options import BiLSTMOptions, ElmanOptions, NgramOptions, TextCNNOptions
 from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.drafts import Draft
@@ -19,11 +20,13 @@ class SurnameRecipe(EncoderRecipe):
         False, description="Once the blend is fitted, train again with the validation names too."
     )
 
+    world: bool = False
+
     def sources(self) -> list[Source]:
         return [SURNAMES]
 
     def load_own(self, progress: Progress) -> Dataset:
-        return load_surnames(progress)
+        return load_world_surnames(progress) if self.world else load_surnames(progress)
 
     def plan(self, session: Session) -> Draft:
         (task,), members = session.dataset.tasks, self.train_members(session)
@@ -39,6 +42,7 @@ _TEXTCNN = TextCNNOptions(
     embedding_size=32, widths=(2, 3, 4), filters=128, embedding_dropout=0.1, dropout=0.3
 )
 _LETTER_MODEL = NgramOptions(word_order=5, weighting="counts", start="language-model", max_weights=1_500_000)
+_COUNTED = Training(epochs=1, learning_rate=1e-5, batch_size=2048)
 _ONE_AT_A_TIME = Training(
     epochs=1, balanced_steps=10_000, batch_size=1, optimizer="momentum", validate_every=500, keep="last"
 )
@@ -54,8 +58,29 @@ _RECIPES = (
         members={
             "bilstm": Member(network=_BILSTM, training=_NETWORKS.but(learning_rate=0.012)),
             "textcnn": Member(network=_TEXTCNN, training=_NETWORKS.but(learning_rate=0.01)),
+            "ngrams": Member(network=_LETTER_MODEL, training=_COUNTED),
+        },
+    ),
+    SurnameRecipe(
+        name="surname-world",
+        summary="The same blend on over 50 languages, in their own scripts too.",
+        seconds=200,
+        world=True,
+        tokenizer="characters",
+        max_tokens=40,
+        balance=0.5,
+        unfamiliar_share=0.02,
+        refit=True,
+        members={
+            "bilstm": Member(
+                network=_BILSTM.but(hidden_size=128), training=_NETWORKS.but(learning_rate=0.012, epochs=8)
+            ),
+            "textcnn": Member(
+                network=_TEXTCNN.but(widths=(1, 2, 3, 4)),
+                training=_NETWORKS.but(learning_rate=0.01, epochs=8),
+            ),
             "ngrams": Member(
-                network=_LETTER_MODEL, training=Training(epochs=1, learning_rate=1e-5, batch_size=2048)
+                network=_LETTER_MODEL.but(word_order=4, max_weights=1_700_000), training=_COUNTED
             ),
         },
     ),
@@ -68,4 +93,4 @@ _RECIPES = (
         members={"elman": Member(network=ElmanOptions(), training=_ONE_AT_A_TIME)},
     ),
 )
-TRAINER = Trainer("surname", _RECIPES)
+TRAINER = Trainer("surname", _RECIPES, {"surname": "Shipped model"})

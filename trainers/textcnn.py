@@ -9,6 +9,7 @@ from trainers.data.public.sources import IMDB, Source
 from trainers.data.tables import label_key
 from trainers.nets.options import TextCNNOptions
 from trainers.plans.pretrained import EncoderRecipe
+from trainers.plans.taught_benchmarks import TaughtRecipe
 from trainers.training.options import Member, Training
 from trainers.training.recipe import Trainer
 
@@ -52,7 +53,7 @@ def _parse(sentences: str) -> Task:
     return Task("Toy", labels, Examples.of((text, labels.index(label)) for text, label in pairs))
 
 
-class SentenceRecipe(EncoderRecipe):
+class SentenceRecipe(TaughtRecipe):
     benchmark: Benchmark
     phrases: bool = Field(True, description="For SST, train on every labelled phrase.")
     imdb_text: bool = Field(True, description="Learn word vectors from IMDB's reviews (an 84 MB download).")
@@ -102,4 +103,5 @@ TRAINER = Trainer(
         _full_size("sst2", "SST's positive and negative sentences", 3, 256, 50),
         _full_size("subj", "SUBJ's subjective and objective sentences", 4, 50, 40),
     ),
+    {"textcnn": "Shipped model"},
 )

@@ -12,14 +12,15 @@ from demo.events import on, plain_message, progress_of
 from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown
 from demo.panels.report import score_sheet
-from demo.views.markup import heading, note, shorten, table
+from demo.views.markup import heading, join, note, shorten, table
+from trainers.data import tables
 from trainers.data.table_dataset import column_to_use
 from trainers.data.tables import Table, choose_label_column, choose_text_column, label_choices, read_labelled
 from trainers.errors import UserError
 from trainers.insight.evaluation import score_rows
-from trainers.insight.labelling import label_file
+from trainers.insight.labelling import label_file, promise_of
 
-FORMATS = "CSV, TSV, xlsx, JSON Lines or zip"
+FORMATS = ", ".join(tables.FORMATS)
 _ENCODINGS = {
     "utf-8": "Unicode",
     "cp1252": "Western European",
@@ -32,6 +33,7 @@ _ENCODINGS = {
     "cp949": "Korean",
 }
 _FIRST_ROWS = 4
+_PRECISIONS = [("Any", 0), *((f"{share}%", share / 100) for share in (70, 80, 85, 90, 95, 98, 99))]
 
 
 def encoding_field() -> gr.Dropdown:
@@ -54,8 +56,9 @@ def guessed_columns(rows: Table | None, trained_on: tuple[str, str] = ("", "")) 
     with suppress(UserError):  # a file to be labelled has no labels
         text = choose_text_column(rows, column_to_use(rows, "", trained_on[0]))
         label = choose_label_column(rows, text, column_to_use(rows, "", trained_on[1]))
+    texts = list(dict.fromkeys(filter(None, [*rows.columns, text])))  # the guess may join several
     labels = list(dict.fromkeys(filter(None, [*label_choices(rows), label])))
-    return [gr.update(choices=rows.columns, value=text), gr.update(choices=labels, value=label)]
+    return [gr.update(choices=texts, value=text), gr.update(choices=labels, value=label)]
 
 
 def _preview(columns: list[str], rows: Iterable[Sequence[object]]) -> Markup:
@@ -71,6 +74,16 @@ def files_panel(tab: TabContext) -> None:
                 label="Right answers, for scoring", interactive=True, filterable=False
             )
             encoding = encoding_field()
+        with gr.Row():
+            precision = gr.Dropdown(
+                _PRECISIONS,
+                value=0,
+                label="Precision",
+                info="Label only the rows that it gets right this often, and mark the rest for a person.",
+                filterable=False,
+                interactive=True,
+            )
+            promise = gr.HTML()
         explain = gr.Checkbox(label="Add a column that says why (much slower)", container=False)
         with gr.Row():
             label_button = gr.Button("Label every row", variant="primary")
@@ -95,6 +108,7 @@ def files_panel(tab: TabContext) -> None:
         path: str | None,
         text: str | None,
         explained: bool,
+        wanted: float | None,
         choice: str | None,
         named: str | None,
         request: gr.Request,
@@ -112,6 +126,7 @@ def files_panel(tab: TabContext) -> None:
             text or "",
             named or "",
             explained,
+            wanted or None,
             progress=progress_of(progress, tab.workspace.file_seconds),
         )
         summary = note(f"Labelled {labelled.rows:,} rows. These are the first.", "success")
@@ -135,6 +150,17 @@ def files_panel(tab: TabContext) -> None:
         summary = note(f"Scored {scored.scores.examples:,} rows of {opened.name}{head}.", "success")
         return summary + note(" ".join(scored.remarks)) + score_sheet(scored.scores)
 
+    def show_promise(wanted: float | None, choice: str | None, request: gr.Request) -> Markup:
+        if not (wanted and choice):
+            return Markup("")
+        return join(note(promise_of(task, wanted)) for task in tab.card(request, choice).tasks)
+
+    on(
+        [precision.change, tab.model.change, tab.model_version.change],
+        show_promise,
+        [precision, tab.model],
+        promise,
+    )
     busy = {
         "show_progress": "full",
         "show_progress_on": result,
@@ -146,5 +172,11 @@ def files_panel(tab: TabContext) -> None:
     shown = [text_column, label_column, download, result]
     on([upload.change], lambda: "", None, encoding)  # it was chosen for the last file
     on([upload.change, encoding.change], guess_columns, [upload, *reading], shown)
-    on([label_button.click], label, [upload, text_column, explain, *reading], [download, result], **busy)
+    on(
+        [label_button.click],
+        label,
+        [upload, text_column, explain, precision, *reading],
+        [download, result],
+        **busy,
+    )
     on([score_button.click], score, [upload, text_column, label_column, *reading], result, **busy)

@@ -5,14 +5,18 @@ import time
 from dataclasses import dataclass
 
 import gradio as gr
+from markupsafe import Markup
 
-from demo.events import on, plain_message
+from demo.events import on, plain_message, progress_of
 from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
 from demo.panels.fields import browser_text, in_browser, with_choices
 from demo.views.markup import note, short_labels
+from trainers.catalog import SHIPPED, encoders_of
+from trainers.encoders.store import KNOWN, find
 from trainers.errors import UserError
-from trainers.model.classifier import Classifier, Prediction
+from trainers.model.classifier import NO_OPINION, Classifier, Prediction
+from trainers.model.folder import fetch_encoders
 from trainers.storage import ASSETS
 
 TOP_CLASSES = 5
@@ -67,6 +71,7 @@ def predict_panel(
             _link_field(tab, box, copy)
             chosen = [gr.Examples([[text] for text in examples], box).load_input_event] if examples else []
         with gr.Column(min_width=300):
+            verdict = gr.HTML(elem_classes="of-answer")
             with gr.Row(elem_classes="answers"):
                 answers = [
                     gr.Label(label="Answer", num_top_classes=TOP_CLASSES, min_width=220, visible=number == 0)
@@ -74,6 +79,7 @@ def predict_panel(
                 ]
             edited = gr.HTML()
             remark = gr.HTML(note(caveat), elem_classes="remark")
+            download = gr.Button(visible=False, variant="primary")
             under_answer = gr.Column()
             tab.model.render()
 
@@ -82,31 +88,73 @@ def predict_panel(
     def predict(text: str | None, choice: str | None, request: gr.Request) -> list:
         text = text or ""
         shown = [gr.update(value={}, visible=number == 0) for number in range(tasks)]
+        no_download = gr.update(visible=False)
         try:
+            if size := _download_size(choice):
+                offer = gr.update(value=f"Download it ({size})", visible=True)
+                needs = note("This model runs on a pretrained encoder, which is fetched once.", "strong")
+                return [*shown, "", needs, offer, Answer("", choice, {}), text]
             (by_task,) = tab.ask(request, choice, Classifier.predict_tasks, [text])
         except UserError as error:
-            return [*shown, note(plain_message(error), "strong") + note(caveat), Answer("", choice, {}), text]
+            failure = note(plain_message(error), "strong") + note(caveat)
+            return [*shown, "", failure, no_download, Answer("", choice, {}), text]
         for number, (task, prediction) in zip(range(tasks), by_task.items(), strict=False):
             title = TITLES.get(task, task) if tasks > 1 else "Answer"
             shares = zip(
                 short_labels(prediction.probabilities), prediction.probabilities.values(), strict=True
             )
-            shown[number] = gr.update(value=dict(shares), label=title, visible=True)
-        return [*shown, note(prediction.note, "strong") + note(caveat), Answer(text, choice, by_task), text]
+            headline = _headline(prediction)
+            shown[number] = gr.update(
+                value=dict(shares), label=title, visible=True, show_heading=not headline
+            )
+        remarks = note((prediction.note or "").replace(NO_OPINION, "").strip(), "strong") + note(caveat)
+        return [*shown, headline, remarks, no_download, Answer(text, choice, by_task), text]
+
+    def fetch(choice: str | None, request: gr.Request, progress: gr.Progress = gr.Progress()) -> float:
+        fetch_encoders(tab.folder(request, choice), tab.card(request, choice), progress_of(progress))
+        return time.time()
 
     def refresh_models(choice: str | None, request: gr.Request) -> list:
         return [with_choices(tab.workspace.model_choices(request, tab.trainer.name), choice), time.time()]
 
     on(tab.shown, refresh_models, tab.model, [tab.model, ask_again])
     on([event.then for event in chosen], lambda: time.time(), None, ask_again)
+    on(
+        [download.click],
+        fetch,
+        tab.model,
+        ask_again,
+        show_progress="full",
+        show_progress_on=answers,
+        trigger_mode="once",
+    )
     # One handler for all of these, so that answers cannot overtake each other.
     triggers = [ask_again.change, box.submit, button.click, tab.model.change, tab.model_version.change]
-    outputs = [*answers, remark, answer, answered_text]
+    outputs = [*answers, verdict, remark, download, answer, answered_text]
     on(triggers, predict, [box, tab.model], outputs, show_progress="minimal", show_progress_on=answers)
     # The style sheet dims every view of the answer while this note is there.
     compare = f"(typed, answered) => (typed ?? '') === (answered ?? '') ? '' : {json.dumps(_EDITED)}"
     in_browser([box.change, answered_text.change], compare, [box, answered_text], edited)
     return PredictPanel(box, under_answer, ask_again, answer)
+
+
+def _download_size(choice: str | None) -> str:
+    """Of what a shipped model lacks here. Choosing it in the list must not start a download."""
+    if choice not in SHIPPED:
+        return ""
+    size = sum(KNOWN[encoder.name].megabytes for encoder in encoders_of(choice) if not find(encoder))
+    return f"{size} MB" if size else ""
+
+
+def _headline(prediction: Prediction) -> Markup:
+    """In place of the likeliest class, where that is not the answer."""
+    if prediction.label and prediction.labels is not None:
+        text = ", ".join(short_labels(prediction.labels)) or "No label applies"
+    elif NO_OPINION in (prediction.note or ""):
+        text = NO_OPINION.rstrip(".")
+    else:
+        return Markup("")
+    return Markup('<p class="verdict">{}</p>').format(text)
 
 
 def _link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:

@@ -9,12 +9,14 @@ from demo.panels.fold import Fold
 from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
 from demo.panels.predict import PredictPanel
 from demo.views import markup
-from demo.views.charts import curves
+from demo.views.charts import curves, line_chart
 from demo.views.markup import heading, note, shorten, table
 from demo.views.plots import confusion_figure
 from trainers.model.card import Card, TaskCard
 from trainers.model.metrics import Scores
-from trainers.phrasing import duration
+from trainers.phrasing import duration, percent
+
+_PRECISIONS = 80, 90, 95, 99
 
 
 def report_panel(tab: TabContext, predict: PredictPanel) -> None:
@@ -49,9 +51,43 @@ def report_panel(tab: TabContext, predict: PredictPanel) -> None:
 
 
 def score_sheet(scores: Scores) -> Markup:
-    return markup.score_tiles(scores) + Markup('<div class="pair"><div>{}</div><div>{}</div></div>').format(
+    pair, by_class = (
+        Markup('<div class="pair"><div>{}</div><div>{}</div></div>'),
         heading("By class") + markup.class_table(scores),
-        heading("Confusion matrix") + confusion_figure(scores),
+    )
+    if scores.micro_f1 is None:
+        by_class = pair.format(by_class, heading("Confusion matrix") + confusion_figure(scores))
+    return markup.score_tiles(scores) + by_class
+
+
+def _when_to_answer(task: TaskCard) -> Markup:
+    if not (task.scores and task.promises and task.scores.precision_curve):
+        return Markup("")
+    points = [(100 * cut.share, 100 * cut.precision) for cut in task.scores.precision_curve]
+    chart = line_chart("Precision, %", "Rows answered, surest first, %", {"scored rows": points})
+    rows = [
+        (f"{wanted}%", percent(cut.share), percent(cut.confidence))
+        if cut
+        else (f"{wanted}%", "too few rows to promise it", "")
+        for wanted in _PRECISIONS
+        for cut in [task.cut_for(wanted / 100)]
+    ]
+    promised = table(["Promised precision", "Rows answered", "From a confidence of"], rows, numbers=range(3))
+    basis = note(
+        "Each promise is a lower bound on validation rows, at 99% confidence. "
+        "Label a file with one to have the rest marked."
+    )
+    return heading("When to leave it to a person") + Markup('<div class="pair">{}<div>{}</div></div>').format(
+        chart, promised + basis
+    )
+
+
+def _other_tests(card: Card) -> Markup:
+    rows = [(figure.name, f"{figure.value:.3f}", f"{figure.examples:,}") for figure in card.figures]
+    return (
+        heading("Other tests") + table(["Test", "Result", "Texts"], rows, numbers=(1, 2))
+        if rows
+        else Markup("")
     )
 
 
@@ -70,7 +106,7 @@ def _results(card: Card, task: TaskCard) -> Markup:
             "that it trained on, and say nothing about new sentences.",
             "strong",
         )
-    return unfinished + basis + score_sheet(task.scores)
+    return unfinished + basis + score_sheet(task.scores) + _other_tests(card) + _when_to_answer(task)
 
 
 def _method(card: Card, task: TaskCard) -> Markup:

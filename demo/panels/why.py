@@ -1,6 +1,7 @@
 """Why this answer: the text coloured by how each word pushed, and the answer as the text goes by."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 
 import gradio as gr
 import numpy as np
@@ -31,14 +32,17 @@ def why_panel(tab: TabContext, predict: PredictPanel, beside_answer: bool = True
         for task, prediction in answer.by_task.items():
             if prediction.label is None:
                 continue
-            title = f"Why {short_label(prediction.label)}"
-            if len(answer.by_task) > 1:
-                title += f" ({task})"
-            try:
-                influences = tab.ask(request, answer.model, influences_on, prediction, task)
-            except UserError as error:
-                return note(plain_message(error), "strong")
-            parts.append(_coloured(title, answer.text, influences))
+            for label in (prediction.labels or [prediction.label])[:_MOST_LINES]:
+                title = f"Why {short_label(label)}"
+                if len(answer.by_task) > 1:
+                    title += f" ({task})"
+                try:
+                    influences = tab.ask(
+                        request, answer.model, influences_on, replace(prediction, label=label), task
+                    )
+                except UserError as error:
+                    return note(plain_message(error), "strong")
+                parts.append(_coloured(title, answer.text, influences))
         return join(parts) + _KEY if parts else Markup("")
 
     on([predict.answer.change], show, predict.answer, picture, show_progress="minimal")

@@ -49,4 +49,4 @@ def test_a_time_estimate_follows_the_number_of_steps():
 def test_a_teacher_is_needed_for_training_but_not_for_reading_the_data():
     best = find_recipe("sentiment-best")
     assert [source.name for source in best.sources()] == ["imdb", "sst"]
-    assert "distilbert" in [source.name for source in best.downloads()]
+    assert "dynasent" in [source.name for source in best.downloads()]

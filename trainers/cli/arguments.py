@@ -47,7 +47,7 @@ def build_parser() -> Parser:
     download.add_argument(
         "name",
         metavar="NAME",
-        help="imdb, surnames, sst, subj, mr, glove, distilbert, an encoder, or a recipe",
+        help="imdb, surnames, sst, subj, mr, glove, an encoder, or a recipe",
     )
 
     train = commands.add_parser("train", help="train a recipe; Ctrl-C stops it, the same command resumes it")
@@ -63,8 +63,15 @@ def build_parser() -> Parser:
         "texts", nargs="*", metavar="TEXT", help="without these or --file: standard input's lines"
     )
     predict.add_argument("--file", metavar="FILE", help="a table to label; it comes back as CSV")
-    predict.add_argument("--out", metavar="FILE", help="write the table here: .csv, .tsv, .xlsx or .jsonl")
-
+    predict.add_argument(
+        "--out", metavar="FILE", help="write the table here: .csv, .tsv, .xlsx, .json, .jsonl or .parquet"
+    )
+    predict.add_argument(
+        "--precision",
+        type=_share,
+        metavar="P",
+        help="give only labels that are right this often, such as 0.95",
+    )
     predict.add_argument("--explain", action="store_true", help="add the words that pushed for and against")
 
     evaluate = commands.add_parser("evaluate", help="score a model on its test split, or on a labelled table")

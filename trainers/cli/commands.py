@@ -41,7 +41,7 @@ from trainers.training.configuration import parse_changes
 def recipes(options: Namespace) -> None:
     if not options.recipe:
         for recipe in RECIPES.values():
-            print(f"{recipe.name:20}{duration(recipe.seconds):>7}  {recipe.summary}")
+            print(f"{recipe.name:23}{duration(recipe.seconds):>7}  {recipe.summary}")
         return
     for key, setting in find_recipe(options.recipe).settings().items():
         choices = f" ({', '.join(setting.choices)})" if setting.choices else ""
@@ -85,6 +85,8 @@ def train(options: Namespace) -> None:
         accuracy = "-" if trial.accuracy is None else percent(trial.accuracy)
         task = f"{trial.task}, " if len(card.tasks) > 1 else ""
         print(f"  {task + trial.name:42}{accuracy:>6}  {trial.outcome}".rstrip(), file=sys.stderr)
+    for figure in card.figures:
+        print(f"  {figure.name}: {figure.value:.3f}", file=sys.stderr)
     for task_card in card.tasks:
         assert task_card.scores
         print(headline(task_card.name, task_card.scores, task_card.scored_on))
@@ -115,7 +117,9 @@ def predict(options: Namespace) -> None:
             remarks = read_as(table.name, table.origin.encoding)
         else:
             target = Path(options.out) if options.out else sys.stdout
-            labelled = label_table(classifier, table, target, column, options.task, options.explain, progress)
+            labelled = label_table(
+                classifier, table, target, column, options.task, options.explain, progress, options.precision
+            )
             remarks = labelled.remarks
     _print_remarks(remarks)
 
@@ -198,7 +202,7 @@ def _typed_lines() -> Iterator[list[str]]:
 
 def _print_predictions(classifier: Classifier, batches: Iterable[list[str]], options: Namespace) -> None:
     for texts in batches:
-        for by_task in classifier.predict_tasks(texts, options.task):
+        for by_task in classifier.predict_tasks(texts, options.task, precision=options.precision):
             reasons = {
                 task: influences_on(classifier, answer, task)
                 for task, answer in by_task.items()

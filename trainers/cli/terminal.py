@@ -57,6 +57,9 @@ def progress_bar(disable: bool = False) -> Iterator[Progress]:
 
 def as_json(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]]) -> str:
     fields = {task: asdict(answer) for task, answer in by_task.items()}
+    for answer in fields.values():
+        if answer["labels"] is None:  # only a model that gives several has them
+            del answer["labels"]
     for task, influences in reasons.items():
         fields[task]["explanation"] = list(map(asdict, influences))
     first = next(iter(fields.values()))
@@ -67,15 +70,20 @@ def as_line(by_task: dict[str, Prediction], reasons: dict[str, list[Influence]])
     cells: list[str | None] = []
     for task, answer in by_task.items():
         if answer.label is not None:
-            verdict = f"{answer.label} ({percent(answer.probabilities[answer.label])})"
+            labels = [answer.label] if answer.labels is None else answer.labels
+            verdict = (
+                ", ".join(f"{label} ({percent(answer.probabilities[label])})" for label in labels)
+                or "none applies"
+            )
             cells += [f"{task}: {verdict}" if len(by_task) > 1 else verdict, in_short(reasons.get(task, []))]
     return "\t".join(filter(None, [*(cells or ["no label"]), next(iter(by_task.values())).note]))
 
 
 def headline(title: str, scores: Scores, split: str = "") -> str:
     low, high = map(percent, scores.interval)
+    measure = "accuracy" if scores.micro_f1 is None else "all labels right on"
     return printable(
-        f"{title}: accuracy {percent(scores.accuracy)} (95% interval {low} to {high}), "
+        f"{title}: {measure} {percent(scores.accuracy)} (95% interval {low} to {high}), "
         f"macro-F1 {scores.macro_f1:.3f}, on {scores.examples:,} examples{f' ({split})' if split else ''}"
     )
 

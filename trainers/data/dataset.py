@@ -91,9 +91,7 @@ def assign_folds(examples: Examples, folds: int, seed: int) -> np.ndarray:
     numbers: dict[str, int] = {}
     group_of = np.array([numbers.setdefault(text_key(text), len(numbers)) for text in examples.texts])
     _, first_rows, sizes = np.unique(group_of, return_index=True, return_counts=True)
-    classes = examples.labels[first_rows]
-    if classes.ndim == 2:
-        classes = _rarest_labels(classes)
+    classes = strata(examples.labels[first_rows])
     # Deal the groups out like cards: class by class, large groups first, otherwise at random.
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), -sizes, classes))
     fold_of = np.empty(len(classes), np.int32)
@@ -102,8 +100,10 @@ def assign_folds(examples: Examples, folds: int, seed: int) -> np.ndarray:
     return fold_of[group_of]
 
 
-def _rarest_labels(labels: np.ndarray) -> np.ndarray:
-    """For bool [rows, classes], the rank of each row's rarest label. Rows with none come last."""
+def strata(labels: np.ndarray) -> np.ndarray:
+    """Each row's label or, of several, the rank of its rarest. Rows with none come last."""
+    if labels.ndim == 1:
+        return labels
     rarest_first = labels[:, np.argsort(labels.sum(0), kind="stable")]
     return np.where(labels.any(1), rarest_first.argmax(1), labels.shape[1])
 

@@ -49,7 +49,7 @@ def load_tables(
     columns = rows.text_column, rows.label_column
     if test_data:
         test_rows = read_for_scoring(test_data, ("", ""), columns, encoding)
-        test, unknown = match_labels(test_rows, rows.label_names, test_data.name, rows.has_several_labels)
+        test, _, unknown = match_labels(test_rows, rows.label_names, test_data.name, rows.has_several_labels)
         on_test = [*test_rows.remarks, *summarize([*unknown, *test_rows.notices])]
         remarks += [f"{test_data.name}: {remark}" for remark in on_test]
         remarks += read_as(test_data.name, test_rows.encoding)
@@ -139,8 +139,8 @@ def read_for_scoring(
 
 def match_labels(
     rows: LabelledRows, labels: list[str], filename: str, several: bool = False
-) -> tuple[Examples, list[Notice]]:
-    """The rows whose labels a model has, numbered as it does, and a notice for each other row.
+) -> tuple[Examples, np.ndarray, list[Notice]]:
+    """The rows whose labels a model has, numbered as it does; their lines; and a notice for each other row.
 
     A model that takes `several` labels a row gets bool [rows, classes], however many the file has.
     """
@@ -176,7 +176,7 @@ def match_labels(
 
     numbered = label_array(list(compress(keys, is_known)), numbers, len(labels), several)
     unknown = [left_out(row) for row, known in enumerate(is_known) if not known]
-    return Examples(list(compress(rows.texts, is_known)), numbered), unknown
+    return Examples(list(compress(rows.texts, is_known)), numbered), rows.lines[is_known], unknown
 
 
 def _first_few(labels: list[str]) -> str:

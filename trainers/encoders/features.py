@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from trainers.data.features.interface import Excerpts, Texts
 from trainers.data.features.ragged import offsets_of, pieces
 from trainers.data.features.subwords import Subwords, Windows, window_shares
 from trainers.data.progress import Progress, part_of
+from trainers.encoders.centres import unit
 from trainers.encoders.frozen import Encoder, Reading
 from trainers.encoders.store import BUNDLED, Reference
 from trainers.errors import UserError
@@ -62,6 +62,7 @@ class EncoderFeatures(Subwords):
         habits = reference.prompt, reference.window, max_subwords, reference.lower_case, reference.latin_only
         super().__init__(encoder.tokenizer, f"{reference.digest[:6]}_{max_subwords}", *habits)
         self.encoder, self.reference, self.layers = encoder, reference, layers
+        self.centres: np.ndarray | None = None  # of the training texts' vectors, in half precision
 
     @property
     def size(self) -> int:
@@ -73,6 +74,15 @@ class EncoderFeatures(Subwords):
     def vectors(self, readings: list[Reading]) -> np.ndarray:
         rows = [[reading.pooled[layer] for layer in self.layers] for reading in readings]
         return np.array(rows, np.float32).reshape(len(readings), self.size)
+
+    def familiarity(self, texts: Texts, encoded: Encoded) -> np.ndarray | None:
+        """The cosine between a text's vector and the nearest centre."""
+        if self.centres is None:
+            return None
+        return (unit(self.vectors(self.readings(texts))) @ self.centres.T.astype(np.float32)).max(1)
+
+    def arrays(self) -> Arrays:
+        return {} if self.centres is None else {"centres": self.centres}
 
     def remembered(self, texts: Texts) -> dict[str, Reading]:
         """What any member has read with this encoder, by text."""
@@ -96,32 +106,40 @@ class EncoderFeatures(Subwords):
                 raise UserError("These texts are too many to fine-tune an encoder on. Set tune_epochs=0.")
             kept = [encoder.untuned] if with_states or held <= _KEPT_STATES else []
             progress = part_of(texts.progress, f"Reading the texts with {self.reference.name}", 0, 1, 1)
-            read = (
-                self._in_cached_pieces(windows, progress)
-                if texts.is_public and not kept
-                else encoder.read(windows, kept, progress)
-            )
+            if texts.is_public:
+                read = self._in_cached_pieces(windows, kept, with_states, progress)
+            else:
+                read = encoder.read(windows, kept, progress)
             known |= zip(new, read, strict=True)
         return [known[text] for text in keys]
 
-    def _in_cached_pieces(self, texts: list[Windows], progress: Progress) -> list[Reading]:
+    def _in_cached_pieces(
+        self, texts: list[Windows], kept: list[int], with_states: bool, progress: Progress
+    ) -> list[Reading]:
         """A public data set can take an hour to read, which a stopped run should not lose."""
-        encoder, readings = self.encoder, []
-
-        def read(rows: slice) -> Arrays:
+        readings = []
+        for rows in pieces(offsets_of(np.array([len(text.ids) for text in texts])), _PIECE_TOKENS):
             part = part_of(progress, "", rows.start, rows.stop - rows.start, len(texts))
-            found = encoder.read(texts[rows], [], part)
+            readings += self._cached_piece(texts[rows], kept, with_states, part)
+        return readings
+
+    def _cached_piece(
+        self, texts: list[Windows], kept: list[int], with_states: bool, progress: Progress
+    ) -> list[Reading]:
+        """The cache holds no states: they are too large."""
+        encoder = self.encoder
+        found = encoder.read(texts, kept, progress) if with_states else []
+
+        def pooled() -> Arrays:
+            found[:] = found or encoder.read(texts, kept, progress)
             return {"pooled": np.array([list(reading.pooled.values()) for reading in found])}
 
-        for rows in pieces(offsets_of(np.array([len(text.ids) for text in texts])), _PIECE_TOKENS):
-            made_from = [self.reference.digest, encoder.pooling, *(text.ids for text in texts[rows])]
-            for text, pooled in zip(
-                texts[rows], cached("pooled", made_from, partial(read, rows))["pooled"], strict=True
-            ):
-                readings.append(
-                    Reading(text.lengths, dict(zip(encoder.pooled_layers, pooled, strict=True)), {})
-                )
-        return readings
+        made_from = [self.reference.digest, encoder.pooling, *(text.ids for text in texts)]
+        vectors = cached("pooled", made_from, pooled)["pooled"]
+        return found or [
+            Reading(text.lengths, dict(zip(encoder.pooled_layers, by_layer, strict=True)), {})
+            for text, by_layer in zip(texts, vectors, strict=True)
+        ]
 
     def _from_one_pass(self, excerpts: Excerpts) -> list[Reading]:
         """A mean splits exactly into its tokens, so a long text is read once, and not for each excerpt."""

@@ -8,10 +8,11 @@ import numpy as np
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress
 from trainers.data.table_dataset import match_labels, read_as, summarize
-from trainers.data.tables import LabelledRows, Notice, label_key
+from trainers.data.tables import LabelledRows, label_key
 from trainers.model.card import TaskCard
 from trainers.model.classifier import Answers, Classifier
 from trainers.model.metrics import Scores
+from trainers.model.target import are_right, names_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +54,7 @@ def score_rows(
     classifier: Classifier, rows: LabelledRows, filename: str, task: str | None, progress: Progress
 ) -> Evaluation:
     card = classifier.task(task) if task else _task_with_labels(classifier, rows.label_names)
-    # By row number, since the lines of a zip's several tables repeat.
-    examples, left_out = match_labels(replace(rows, lines=np.arange(len(rows.texts))), card.labels, filename)
-    unknown = [Notice(int(rows.lines[row.line]), row.action, row.reason) for row in left_out]
-    scored_lines = np.delete(rows.lines, [row.line for row in left_out])
+    examples, lines, unknown = match_labels(rows, card.labels, filename, card.target.is_several)
     remarks = [*rows.remarks, *summarize([*unknown, *rows.notices]), *read_as(filename, rows.encoding)]
     if unknown:
         share = f"{len(unknown):,} of {len(rows.texts):,} rows"
@@ -64,7 +62,7 @@ def score_rows(
     answers = classifier.answer(examples.texts, card.name, progress)
     return replace(
         _scored(card, answers, examples, filename),
-        failures=_failures(card, answers, examples, scored_lines),
+        failures=_failures(card, answers, examples, lines),
         remarks=tuple(remarks),
         unknown_labels=len(unknown),
         head=card.name if len(classifier.card.tasks) > 1 else "",
@@ -76,10 +74,10 @@ def _failures(card: TaskCard, answers: Answers, examples: Examples, lines: np.nd
         Failure(
             int(lines[row]),
             examples.texts[row],
-            card.labels[examples.labels[row]],
-            card.labels[answers.predicted[row]] if answers.judged[row] else None,
+            ", ".join(names_of(examples.labels[row], card.labels)),
+            ", ".join(names_of(answers.predicted[row], card.labels)) if answers.judged[row] else None,
         )
-        for row in np.flatnonzero(~answers.judged | (answers.predicted != examples.labels))
+        for row in np.flatnonzero(~answers.judged | ~are_right(answers.predicted, examples.labels))
     )
 
 

@@ -9,6 +9,7 @@ from safetensors.numpy import load_file
 from trainers.data.tables import LabelledRows, label_key
 from trainers.model.card import TaskCard
 from trainers.model.held_out import HeldOutAnswers, keys_of
+from trainers.model.target import names_of
 from trainers.runs.run import Run
 
 SURE = 0.8  # of another label
@@ -29,7 +30,7 @@ def find_suspects(folder: Path, task: TaskCard, rows: LabelledRows) -> tuple[lis
     with suppress(FileNotFoundError):  # in cross-validation, the scores' answers are on every row
         parts.append(HeldOutAnswers(**load_file(Run(folder).training_answers)))
     answers = {
-        key: (task.labels[predicted], confidence)
+        key: (names_of(predicted, task.labels), confidence)
         for part in parts
         for key, predicted, confidence in zip(
             part.keys.tolist(), part.predicted, part.confidence.tolist(), strict=True
@@ -39,7 +40,8 @@ def find_suspects(folder: Path, task: TaskCard, rows: LabelledRows) -> tuple[lis
     for row, key in enumerate(keys_of(rows.texts).tolist()):
         if key in answers:
             checked += 1
-            (likelier, confidence), label = answers[key], rows.label_names[rows.labels[row]]
-            if confidence >= SURE and label_key(likelier) != label_key(label):
-                suspects.append(Suspect(int(rows.lines[row]), rows.texts[row], label, likelier, confidence))
+            (likelier, confidence), given = answers[key], rows.names_of(row)
+            if confidence >= SURE and set(map(label_key, likelier)) != set(map(label_key, given)):
+                names = ", ".join(given), ", ".join(likelier)
+                suspects.append(Suspect(int(rows.lines[row]), rows.texts[row], *names, confidence))
     return sorted(suspects, key=lambda suspect: -suspect.confidence), checked

@@ -43,7 +43,7 @@ def fit_blend(
     """Minimize the log loss. It is convex, and has one or two weights for each member.
 
     A strongly penalized head has small logits and a full-sized bias, which scaling it up would exaggerate.
-    `with_prior` adds a weight for the classes' log shares, which takes that back.
+    `with_prior` adds a weight for the classes' log shares, which takes that back. Sigmoids always need it.
     """
     from scipy.optimize import minimize  # slow to import, and only trainers need it
 
@@ -51,26 +51,23 @@ def fit_blend(
     short = _shortness(lengths[kept])
     shares = [short, 1 - short] if by_length else [np.ones(len(short))]
     features = np.stack([share[:, None] * logits[kept] for logits in members.values() for share in shares])
-    bounds: list[tuple] = [(_SMALLEST_WEIGHT, None)] * len(features)
-    start = np.full(len(features), 1 / len(members))
-    if with_prior:
-        prior = np.log(np.bincount(actual, minlength=len(offsets)) + 1.0)
-        features = np.concatenate([features, np.broadcast_to(prior, features[:1].shape)])
-        start, bounds = np.append(start, 0), [*bounds, (None, None)]
-    features -= features.mean(2, keepdims=True)  # [weights, N, C]
+    features, scaled = target.centred(features), len(features)  # [weights, N, C]
+    priors = target.priors(actual, len(offsets))[: None if with_prior or target.is_several else 0]
+    start = np.r_[np.full(scaled, 1 / len(members)), np.zeros(len(priors))]
+    bounds = [(_SMALLEST_WEIGHT, None)] * scaled + [(None, None)] * len(priors)
     # Platt's softened targets: a few examples, all right, do not prove certainty.
     goals = target.goals(actual[kept], len(offsets), 1 / (len(short) + 2))
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        mean, slope = target.log_loss_and_slope(np.tensordot(weights, features, 1) + offsets, goals)
-        return mean, np.tensordot(features, slope, 2)
+        logits = np.tensordot(weights[:scaled], features, 1) + weights[scaled:] @ priors + offsets
+        mean, slope = target.log_loss_and_slope(logits, goals)
+        return mean, np.r_[np.tensordot(features, slope, 2), priors @ slope.sum(0)]
 
     weights = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
-    if with_prior and np.allclose(weights[:-1], _SMALLEST_WEIGHT):  # the prior alone would answer
+    if with_prior and np.allclose(weights[:scaled], _SMALLEST_WEIGHT):  # the prior alone would answer
         return fit_blend(members, lengths, actual, offsets, target, by_length)
-    if with_prior:
-        weights, offsets = weights[:-1], offsets + weights[-1] * features[-1, 0]
-    pairs = weights.reshape(len(members), -1)[:, [0, -1]]
+    pairs = weights[:scaled].reshape(len(members), -1)[:, [0, -1]]
+    offsets = offsets + weights[scaled:] @ priors
     return Blend(weights=dict(zip(members, pairs.tolist(), strict=True)), offsets=offsets.tolist())
 
 

@@ -11,6 +11,7 @@ from trainers.data.dataset import Examples
 from trainers.errors import UserError
 from trainers.model.card import TaskCard
 from trainers.model.folder import fetch_arrays, store_arrays
+from trainers.model.target import are_right
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class HeldOutAnswers:
 
     @classmethod
     def of(cls, predicted: np.ndarray, confidence: np.ndarray, examples: Examples) -> "HeldOutAnswers":
-        labels = examples.labels.astype(np.int16), predicted.astype(np.int16)
+        kind = bool if predicted.ndim == 2 else np.int16
+        labels = examples.labels.astype(kind), predicted.astype(kind)
         return cls(keys_of(examples.texts), *labels, confidence.astype(np.float32))
 
     @classmethod
@@ -60,13 +62,15 @@ class Difference:
 
 def compare(first: HeldOutAnswers, second: HeldOutAnswers) -> Difference | None:
     """McNemar's exact test, or None if the two were not scored on the same examples."""
-    (a, order_a), (b, order_b) = ((side, np.lexsort((side.actual, side.keys))) for side in (first, second))
+    (a, order_a), (b, order_b) = (
+        (side, np.lexsort((*np.atleast_2d(side.actual.T), side.keys))) for side in (first, second)
+    )
     if not (
         np.array_equal(a.keys[order_a], b.keys[order_b])
         and np.array_equal(a.actual[order_a], b.actual[order_b])
     ):
         return None
-    right_a, right_b = (a.predicted == a.actual)[order_a], (b.predicted == b.actual)[order_b]
+    right_a, right_b = are_right(a.predicted, a.actual)[order_a], are_right(b.predicted, b.actual)[order_b]
     only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
     return Difference(
         len(right_a), only_a, only_b, min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))

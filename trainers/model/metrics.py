@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
+from trainers.model.abstaining import Cut, precision_curve
 from trainers.settings import Record
 
 Z_95 = 1.959964
@@ -25,6 +27,8 @@ class Scores(Record):
     calibration_error: float
     classes: list[ClassScores]
     confusion: list[tuple[int, int, int]]  # actual class, predicted class, count; empty cells left out
+    precision_curve: list[Cut] = Field([])
+    micro_f1: float | None = None  # only with several labels a row, which have no confusion matrix
 
     def confusion_matrix(self) -> np.ndarray:
         matrix = np.zeros((len(self.classes), len(self.classes)), int)
@@ -33,7 +37,7 @@ class Scores(Record):
         return matrix
 
     def summary(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"confusion"})
+        return self.model_dump(exclude={"confusion", "precision_curve"}, exclude_none=True)
 
 
 def score(predicted: np.ndarray, confidence: np.ndarray, actual: np.ndarray, labels: list[str]) -> Scores:
@@ -41,22 +45,45 @@ def score(predicted: np.ndarray, confidence: np.ndarray, actual: np.ndarray, lab
     matrix = np.bincount(actual.astype(int) * classes + predicted, minlength=classes**2).reshape(
         classes, classes
     )
-    right, examples, guesses = matrix.diagonal(), matrix.sum(1), matrix.sum(0)
-    f1 = 2 * right / np.maximum(examples + guesses, 1)
-    precision, recall = right / np.maximum(guesses, 1), right / np.maximum(examples, 1)
+    scores = _scores(predicted == actual, confidence, matrix.diagonal(), matrix.sum(1), matrix.sum(0), labels)
+    cells = [(row, column, int(matrix[row, column])) for row, column in np.argwhere(matrix).tolist()]
+    return scores.but(confusion=cells)
+
+
+def score_several(
+    predicted: np.ndarray, confidence: np.ndarray, actual: np.ndarray, labels: list[str]
+) -> Scores:
+    """Of masks [rows, classes]. A row counts as right if all its labels are."""
+    hits, examples, guesses = (predicted & actual).sum(0), actual.sum(0), predicted.sum(0)
+    scores = _scores((predicted == actual).all(1), confidence, hits, examples, guesses, labels)
+    return scores.but(micro_f1=float(2 * hits.sum() / max(examples.sum() + guesses.sum(), 1)))
+
+
+def _scores(
+    right: np.ndarray,
+    confidence: np.ndarray,
+    hits: np.ndarray,
+    examples: np.ndarray,
+    guesses: np.ndarray,
+    labels: list[str],
+) -> Scores:
+    """The first two go by row, and the others by class."""
+    f1, present = 2 * hits / np.maximum(examples + guesses, 1), examples + guesses > 0
+    precision, recall = hits / np.maximum(guesses, 1), hits / np.maximum(examples, 1)
     return Scores(
-        examples=len(actual),
-        accuracy=right.sum() / len(actual),
-        interval=wilson_interval(right.sum() / len(actual), len(actual)),
-        macro_f1=f1[examples + guesses > 0].mean(),
-        calibration_error=calibration_error(confidence, predicted == actual),
+        examples=len(right),
+        accuracy=right.mean(),
+        interval=wilson_interval(right.mean(), len(right)),
+        macro_f1=f1[present].sum() / max(present.sum(), 1),
+        calibration_error=calibration_error(confidence, right),
         classes=[
             ClassScores(
                 label=label, precision=precision[n], recall=recall[n], f1=f1[n], examples=int(examples[n])
             )
             for n, label in enumerate(labels)
         ],
-        confusion=[(row, column, int(matrix[row, column])) for row, column in np.argwhere(matrix).tolist()],
+        confusion=[],
+        precision_curve=precision_curve(confidence, right),
     )
 
 

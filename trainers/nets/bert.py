@@ -19,7 +19,7 @@ from trainers.nets.fast.rowwise import gelu, layer_norm, linear
 from trainers.nets.fast.steps import side_by_side
 from trainers.nets.layers import Dropout, parameter
 from trainers.nets.network import Network
-from trainers.nets.options import BertOptions, DistilBERTOptions, Sizes
+from trainers.nets.options import BertOptions, Sizes
 
 
 class Pretrained(nn.Cell):
@@ -81,9 +81,7 @@ class Bert(Network):
     token_cost = 100
     options: BertOptions
 
-    def __init__(
-        self, options: BertOptions | DistilBERTOptions, sizes: Sizes, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, options: BertOptions, sizes: Sizes, rng: np.random.Generator) -> None:
         super().__init__()
         self.checkpoint = options.checkpoint()
         self.config, self._positions = self.checkpoint.config, self.checkpoint.positions()
@@ -117,19 +115,3 @@ class Bert(Network):
         if number not in self._blocks:
             self._blocks[number] = Block(self.checkpoint, number)
         return self._blocks[number]
-
-
-class DistilBERTClassifier(Bert):
-    """With its published head (Sanh et al. 2019). It labels sentences for a small network to learn from."""
-
-    def __init__(self, options: DistilBERTOptions, sizes: Sizes, rng: np.random.Generator) -> None:
-        super().__init__(options, sizes, rng)
-        part, size = self.checkpoint.part, options.size
-        self.pre_classifier = Dense(part("pre_classifier", size, size), trainable=True)
-        self.classifier = Dense(part("classifier", sizes.classes[0], size), trainable=True)
-
-    def construct(self, ids: np.ndarray, lengths: np.ndarray, task: int) -> Tensor:
-        packing, depth = Packing(lengths), self.config.layers - 1
-        rows, last = self.rows(ids, packing, depth), self.block(depth)
-        first = last.feed_forward(packing.pool(last.attend(rows, packing), "cls"))  # only [CLS] is read out
-        return self.classifier(relu(self.pre_classifier(first)))

@@ -17,7 +17,8 @@ class LinearNgrams(Network):
 
     def __init__(self, options: NgramOptions, sizes: Sizes, rng: np.random.Generator) -> None:
         super().__init__()
-        self.bags = PerTask([Bag(sizes.inputs, 1 if count == 2 else count, rng) for count in sizes.classes])
+        outputs = [1 if options.single_logit and count == 2 else count for count in sizes.classes]
+        self.bags = PerTask([Bag(sizes.inputs, count, rng) for count in outputs])
 
     def construct(self, ids: np.ndarray, weights: np.ndarray, starts: np.ndarray, task: int) -> Tensor:
         return two_sided(self.bags[task](ids, weights, starts))

@@ -76,6 +76,7 @@ class Options(FeatureOptions):
 class NgramOptions(Options, NgramFeatureOptions):
     implementation = ".ngrams.LinearNgrams"
     architecture: Literal["ngrams"] = "ngrams"
+    single_logit: bool = True  # for two classes
 
 
 class ElmanOptions(Options, VocabularyOptions):
@@ -156,25 +157,6 @@ class BertOptions(Options):
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint.in_folder(self.folder)
-
-
-class DistilBERTOptions(Options):
-    """A teacher, never a stored model."""
-
-    implementation = ".bert.DistilBERTClassifier"
-    file: Path
-    size: int = 768
-    heads: int = 12
-    layers: int = 6
-
-    def checkpoint(self) -> Checkpoint:
-        shape = {
-            "dim": self.size,
-            "hidden_dim": 4 * self.size,
-            "n_heads": self.heads,
-            "n_layers": self.layers,
-        }
-        return Checkpoint({"model_type": "distilbert", **shape}, self.file)
 
 
 def _of_its_architecture(fields: Any) -> Any:

@@ -8,14 +8,16 @@ from typing import TypeVar
 
 import numpy as np
 
+from trainers.data.dataset import NO_EXAMPLES, Examples
 from trainers.encoders.hub import Unreachable
 from trainers.encoders.options import EncoderOptions
 from trainers.encoders.store import ENGLISH, KNOWN, PARAPHRASE, locate, resolve
+from trainers.model.card import TAUGHT
 from trainers.nets.bert_checkpoint import Checkpoint, Config
 from trainers.plans.pretrained import MANY_CLASSES, TOKENS_A_SECOND, encoder_members
 from trainers.plans.search import NO_TIME, NOTHING_TO_GAIN, NotTried, Search
 from trainers.processes import usable_cores
-from trainers.training.drafts import Draft
+from trainers.training.drafts import Draft, Trained
 from trainers.training.options import Member
 from trainers.training.session import Session
 
@@ -25,6 +27,8 @@ READING_SHARE = 0.6  # of the budget
 CROPS = (2048, 512, 256, 128, 64)  # subwords of a text
 FEWEST_IN_SAMPLE = 500  # rows
 _PROBE_TOKENS = 1500
+SELF_TRAINED = "self-trained encoder"
+_MOST_UNLABELLED, _GUESSED_SHARE = 5000, 0.6
 
 
 class EncoderSearch(Search):
@@ -34,7 +38,7 @@ class EncoderSearch(Search):
         super().__init__(session, budget)
         self.name, self.tune_epochs = name, tune_epochs
         self.has_second = is_automatic and name == ENGLISH and len(self.task.labels) >= MANY_CLASSES
-        self.reading_seconds = 0.0
+        self.reading_seconds, self.unlabelled = 0.0, NO_EXAMPLES
         self.closing = ExitStack()
         self.rate = float(TOKENS_A_SECOND)
         self.limits: dict[str, int] = {}
@@ -58,11 +62,40 @@ class EncoderSearch(Search):
             return replace(super().run(in_turn), remarks=self.remarks)
 
     def _members(self, rows: int) -> dict[str, Member]:
-        members = encoder_members(self.reference, rows, self.task, self.tune_epochs, **self.limits)
+        limits = self.limits | {"with_centres": bool(self.session.configuration.unfamiliar_share)}
+        members = encoder_members(self.reference, rows, self.task, self.tune_epochs, **limits)
         if self.has_second:
-            second = encoder_members(KNOWN[PARAPHRASE].reference, rows, self.task, 0, **self.limits)
+            second = encoder_members(KNOWN[PARAPHRASE].reference, rows, self.task, 0, **limits)
             members["second encoder"] = second["encoder"]
+        if self.session.dataset.unlabelled and not self.task.has_several_labels:
+            teacher = "second encoder" if self.has_second else "encoder"
+            members[SELF_TRAINED] = members[teacher].but(starts_from=teacher)
         return members
+
+    def _train(
+        self, stage: str, member: Member, fold: int, alongside: list[Trained] | None, most_seconds: float
+    ) -> Trained:
+        if not (member.starts_from and member.network.is_linear):
+            return super()._train(stage, member, fold, alongside, most_seconds)
+        split = self.splits[fold]
+        guessed = self._guessed(self.folds[member.starts_from][fold], split.train)
+        prepared = self.session.prepare(member, {0: replace(split, train=split.train + guessed)})
+        remark = f"{TAUGHT} unlabelled rows of the table, which it labelled itself."
+        return self.session.train(
+            stage, member, replace(prepared, remarks=(remark,)), alongside, most_seconds
+        )
+
+    def _guessed(self, teacher: Trained, labelled: Examples) -> Examples:
+        """Self-training: each class takes its share of the unlabelled rows, the surest first."""
+        alone = self.session.blend([replace(teacher, validation={0: NO_EXAMPLES})])  # its fold has no say
+        logits = self.session.classifier(alone).logits(self.session.preparer.texts(self.unlabelled))
+        labels, confidence = self.session.target.decide(self.session.target.probabilities(logits))
+        shares = np.bincount(labelled.labels, minlength=logits.shape[1]) / len(labelled)
+        order = np.lexsort((-confidence, labels))
+        rank = np.empty(len(order), int)
+        rank[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+        guessed = Examples(self.unlabelled.texts, labels.astype(np.int32))
+        return guessed.where(rank < _GUESSED_SHARE * len(guessed) * shares[labels])
 
     def _is_solved(self, member: Member) -> bool:
         """A few rows, all right, say little of new texts. There the encoder is worth a try."""
@@ -83,6 +116,8 @@ class EncoderSearch(Search):
                 raise NotTried(NO_TIME)
             self._fetched(locate, member.network.encoder, PARAPHRASE)
             self.planned += self.reading_seconds / 2
+        elif name == SELF_TRAINED:
+            self._plan_unlabelled(member)
         rows = self.limits["max_rows"] or len(self.splits[0].train)
         member = self._members(rows)[name]
         if member.network.is_linear:
@@ -94,6 +129,22 @@ class EncoderSearch(Search):
         if epochs < min(self.tune_epochs, 1 if rows > 3000 else 2):
             raise NotTried(NO_TIME)
         return member.trained_with(epochs=epochs), epochs * per_epoch
+
+    def _plan_unlabelled(self, member: Member) -> None:
+        """Draw as many unlabelled rows as there is time to read."""
+        if member.starts_from not in self.folds or self.limits["max_rows"]:
+            raise NotTried(NO_TIME)
+        texts, per_row = (
+            self.session.dataset.unlabelled,
+            self._tokens(self.limits["max_subwords"]).mean() / self.rate,
+        )
+        seconds = min(self._planned_left, self._seconds_left(SELF_TRAINED), READING_SHARE * self.budget / 3)
+        count = min(int(seconds / per_row), len(texts), _MOST_UNLABELLED)
+        if count < min(len(texts), len(self.pool) // 2) or count < 1:
+            raise NotTried(NO_TIME)
+        drawn = np.random.default_rng(self.session.configuration.seed).permutation(len(texts))[:count]
+        self.unlabelled = Examples.of((texts[row], 0) for row in drawn)
+        self.planned += count * per_row
 
     def _plan_reading(self, options: EncoderOptions) -> None:
         """Choose how much of each text, and how many rows, the encoder has time to read."""

@@ -34,8 +34,9 @@ class EncoderRecipe(Recipe):
         max_length=1000,
         description="A pretrained encoder: auto, none, a name on the Hub, or a folder.",
     )
-    encoder_role: Literal["network", "teacher"] = Field(
-        "network", description="The encoder answers, or only labels more text for the recipe's own networks."
+    encoder_role: Literal["network", "partner", "teacher"] = Field(
+        "network",
+        description="It answers alone, or beside the recipe's own networks, or labels text for them.",
     )
     tune_epochs: int = Field(
         0, ge=0, le=20, description="Most epochs of fine-tuning the encoder's top layers."
@@ -117,11 +118,15 @@ class EncoderRecipe(Recipe):
         members = encoder_members(
             reference, sum(len(task.train) for task in tasks), tasks[0], self.tune_epochs
         )
-        trained: dict = {}
+        trained = {m.name: m for m in self.train_members(session)} if self.encoder_role == "partner" else {}
+        # The tuned member's features come first: they leave the heads nothing to read.
+        prepared = {name: session.prepare(members[name]) for name in reversed(members)}
         for name, member in members.items():
-            prepared = session.prepare(member, start=trained.get(member.starts_from))
-            trained[name] = session.train(name, member, prepared, alongside=list(trained.values()))
-        return session.finish(session.blend(list(trained.values())))
+            start = trained[member.starts_from].weights if member.starts_from else prepared[name].start
+            trained[name] = session.train(
+                name, member, replace(prepared[name], start=start), list(trained.values())
+            )
+        return self.finish(session, session.blend(list(trained.values())))
 
 
 def encoder_members(
@@ -184,7 +189,8 @@ def _taught(session: Session, reference: Reference) -> list[tuple[Examples, str]
             for row, length in zip(rng.choice(len(sources), count), rng.choice(lengths, count), strict=True)
         ]
         answers = session.classifier(session.blend([teacher])).answer(texts, None, session.progress)
-        examples = Examples(texts, answers.predicted.astype(np.int32), 1 - answers.confidence)
+        doubts = None if task.has_several_labels else 1 - answers.confidence
+        examples = Examples(texts, answers.predicted.astype(task.train.labels.dtype), doubts)
         taught.append((examples, f"{TAUGHT} {count:,} excerpts model-labelled by {reference.name}."))
     return taught
 

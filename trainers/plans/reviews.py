@@ -6,17 +6,20 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from trainers.data.dataset import Dataset
+from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples
 from trainers.data.progress import Progress
+from trainers.data.public import everyday
 from trainers.data.public.benchmarks import Benchmark, load_benchmarks
 from trainers.data.public.composed import composed
 from trainers.data.public.download import find
-from trainers.data.public.imdb import load_corpus, verdict_sentences
+from trainers.data.public.imdb import load_corpus, short_sentences, unlabelled_reviews
 from trainers.data.public.sentences import load_sst
-from trainers.data.public.sources import IMDB, SST, TEACHER, TEACHER_WORDS, Source
+from trainers.data.public.sources import BANKING, IMDB, SST, Source
+from trainers.encoders.store import ENGLISH
 from trainers.errors import UserError
-from trainers.model.card import TAUGHT
-from trainers.plans import teacher
+from trainers.model.card import TAUGHT, Figure
+from trainers.plans.everyday_text import WIDE, learn_everyday_text, taught_opinions
+from trainers.plans.figures import dynasent_figures, spread_figure, treebank_figures
 from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.drafts import Draft
 from trainers.training.options import Member
@@ -34,7 +37,14 @@ class ReviewRecipe(EncoderRecipe):
         0, ge=0, le=200_000, description="With short_texts, add this many made-up negations and contrasts."
     )
     taught_sentences: int = Field(
-        0, ge=0, le=200_000, description="Also train on this many review sentences that DistilBERT labels."
+        0,
+        ge=0,
+        le=200_000,
+        description="Also train on this many review sentences that sentiment-wide labels.",
+    )
+    everyday_text: bool = Field(
+        False,
+        description="Also train on everyday and neutral text, emoji and typos, blind to whom it is about.",
     )
     self_training: int = Field(
         0, ge=0, le=100, description="Further epochs with unlabelled reviews, as the model labels them."
@@ -44,8 +54,12 @@ class ReviewRecipe(EncoderRecipe):
         return [IMDB, SST] if self.short_texts else [IMDB]
 
     def downloads(self) -> dict[Source, bool]:
-        teachers = [TEACHER, TEACHER_WORDS] if self.taught_sentences and not self.data_file else []
-        return super().downloads() | {source: bool(find(source)) for source in teachers}
+        more = [*everyday.SOURCES, BANKING] if self.everyday_text and not self.data_file else []
+        return super().downloads() | {source: bool(find(source)) for source in more}
+
+    def possible_encoders(self) -> list[str]:
+        is_taught = (self.taught_sentences or self.everyday_text) and not self.data_file
+        return [*super().possible_encoders(), *([ENGLISH] if is_taught else [])]
 
     def expected_seconds(self, original: Self) -> float:
         more = 0.01 * (self.taught_sentences - original.taught_sentences)
@@ -62,16 +76,29 @@ class ReviewRecipe(EncoderRecipe):
             reviews = replace(reviews, train=train, validation=validation)
         return replace(dataset, tasks=[reviews])
 
+    def figures(self, session: Session, draft: Draft) -> list[Figure]:
+        if not self.everyday_text:
+            return []
+        classifier = session.classifier(draft)
+        return [
+            *treebank_figures(classifier, session),
+            *dynasent_figures(classifier, session),
+            spread_figure(classifier),
+        ]
+
     def plan(self, session: Session) -> Draft:
-        if not (self.composed_phrases or self.taught_sentences or self.self_training) or self.data_file:
+        has_more = self.composed_phrases or self.taught_sentences or self.everyday_text or self.self_training
+        if self.data_file or not has_more:
             return super().plan(session)
         (name, main), *_ = self.members.items()
         if main.network.is_linear:
             raise UserError(
-                "composed_phrases, taught_sentences and self_training need a BiLSTM or a TextCNN."
+                "composed_phrases, taught_sentences, everyday_text and self_training "
+                "need a BiLSTM or a TextCNN."
             )
+        only_for_network = learn_everyday_text(session) if self.everyday_text else NO_EXAMPLES
         trained = self.train_members(session, main=False)
-        prepared = self._with_short_texts(session, main)
+        prepared = self._with_short_texts(session, main, only_for_network)
         network = session.train(name, main, prepared, alongside=trained)
         if self.self_training:
             prepared = _with_guessed_labels(session, prepared, session.blend([*trained, network]))
@@ -81,16 +108,16 @@ class ReviewRecipe(EncoderRecipe):
             )
         return session.blend([*trained, network])
 
-    def _with_short_texts(self, session: Session, member: Member) -> Prepared:
+    def _with_short_texts(self, session: Session, member: Member, more: Examples) -> Prepared:
         (task,), reviews, remarks = session.dataset.tasks, _reviews(session), []
-        train = task.train
+        train = task.train + more
         if self.composed_phrases and self.short_texts:
             train += composed(load_sst(True, True, session.progress).train, reviews, self.composed_phrases)
             remarks.append(f"{TAUGHT} {self.composed_phrases:,} phrases composed by rule.")
         if self.taught_sentences:
-            sentences = verdict_sentences(reviews)[: self.taught_sentences]
-            train += teacher.taught(sentences, session.progress)
-            remarks.append(f"{TAUGHT} {len(sentences):,} {teacher.CREDIT}.")
+            sentences = short_sentences(unlabelled_reviews(session.progress))[: self.taught_sentences]
+            train += taught_opinions(sentences, session)
+            remarks.append(f"{TAUGHT} {len(sentences):,} sentences of reviews, model-labelled by {WIDE}.")
         del reviews
         return replace(session.prepare(member, {0: replace(task, train=train)}), remarks=tuple(remarks))
 

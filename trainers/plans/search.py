@@ -69,8 +69,14 @@ class Search:
         self.trials: list[Trial] = []
 
     def run(self, members: dict[str, Member]) -> Draft:
-        commonest = np.bincount(self.pool.labels).argmax()
-        self._record("Always the commonest class", self.held_out.labels == commonest, outcome="baseline")
+        target, classes = self.session.target, len(self.task.labels)
+        counts = target.counts(self.pool.labels, classes)
+        commonest = np.where(np.arange(classes) == counts.argmax(), 1.0, -1.0)
+        self._record(
+            "Always the commonest class",
+            self._right(np.tile(commonest, (len(self.rows), 1))),
+            outcome="baseline",
+        )
         for name, member in members.items():
             try:
                 if self.kept and self._is_solved(member):
@@ -125,9 +131,12 @@ class Search:
             self.planned += seconds
         if member.starts_from or any(later.starts_from == name for later in members.values()):
             self.folds[name] = folds
-        self.tried.append(
-            candidate := replace(candidate, logits=np.concatenate([f.logits[0] for f in folds]))
-        )
+        candidate = replace(candidate, logits=np.concatenate([fold.logits[0] for fold in folds]))
+        if first.familiarity:
+            candidate = replace(
+                candidate, familiarity=np.concatenate([fold.familiarity[0] for fold in folds])
+            )
+        self.tried.append(candidate)
         if helps := self.judges.helps(candidate, self.kept, self.rows):
             self.kept.append(candidate)
             self.session.decide(f"{name} is published", self._publish)  # so resuming takes nothing back
@@ -160,7 +169,7 @@ class Search:
     def _will_refit(self, member: Member) -> bool:
         """Whether the validation rows add enough to be worth training a second time, with them."""
         is_quick = member.network.is_linear and len(self.pool) < 50_000
-        return is_quick or (len(self.splits) > 1 and not member.starts_from)
+        return not member.starts_from and (is_quick or len(self.splits) > 1)
 
     def _train(
         self, stage: str, member: Member, fold: int, alongside: list[Trained] | None, most_seconds: float
@@ -192,14 +201,19 @@ class Search:
         self.trials.append(trial.but(accuracy=accuracy, examples=examples, seconds=seconds))
 
     def _finish(self) -> Draft:
-        logits = self.judges.cross_validated(self.tried) if len(self.splits) > 1 else self._blended()
+        logits = self._blended()
+        target = self.session.target.fitted(logits, self.held_out.labels)
+        if len(self.splits) > 1:
+            logits = self.judges.cross_validated(self.tried, target)
         if len(self.kept) > 1:
             names = ", ".join(candidate.name for candidate in self.kept)
-            self._record(f"Blend of {names}", self._right(logits), outcome="chosen")
+            self._record(f"Blend of {names}", target.right(logits, self.held_out.labels), outcome="chosen")
         members = []
         for candidate in self.kept:
             member, trained = self.sized[candidate.name], self.folds[candidate.name][0]
             trained = replace(trained, validation={0: self.held_out}, logits={0: candidate.logits})
+            if candidate.familiarity is not None:
+                trained = replace(trained, familiarity={0: candidate.familiarity})
             if self._will_refit(member):
                 trained = self.session.refit(f"{candidate.name}, all rows", member, trained, self.pool)
             elif len(folds := self.folds[candidate.name]) > 1:
@@ -207,10 +221,11 @@ class Search:
             members.append(trained)
         self.session.show_guesses(self.held_out, logits)
         draft = replace(self.session.blend(members), trials=self.trials)
+        draft = replace(draft, tasks=[draft.tasks[0].promising(logits, self.held_out.labels)])
         if self.cross_validated:
             return draft.scored(self.task.name, logits, self.held_out, "cross-validation")
         examples, logits = self._halves() or (self.held_out, logits)
-        decided = self.session.target.decide(self.session.target.probabilities(logits))
+        decided = target.decide(target.probabilities(logits))
         return replace(draft, training_answers=HeldOutAnswers.of(*decided, examples))
 
     def _halves(self) -> tuple[Examples, np.ndarray] | None:

@@ -16,6 +16,7 @@ class Candidate:
     logits: np.ndarray  # on the held-out rows of every fold so far
     is_slow: bool  # so it must clearly beat luck to be worth its time
     screened: bool = False  # the first fold's rows decided that it should go on to the others
+    familiarity: np.ndarray | None = None  # of the same rows
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class HeldOutRows:
                 kept = others
         return kept
 
-    def cross_validated(self, tried: list[Candidate]) -> np.ndarray:
-        """Each fold's logits, from a blend that was chosen and weighted on the other folds alone."""
+    def cross_validated(self, tried: list[Candidate], final: Target) -> np.ndarray:
+        """Each fold's logits for `final`, from a blend and a decision fitted on the other folds alone."""
         logits = []
         for fold in np.unique(self.folds):
             others, kept = np.flatnonzero(self.folds != fold), list[Candidate]()
@@ -62,5 +63,7 @@ class HeldOutRows:
                 if not (candidate.screened and fold == 0) and self.helps(candidate, kept, others):
                     kept.append(candidate)
             kept = self.without_superseded(kept, others)
-            logits.append(self.blended(kept, others, np.flatnonzero(self.folds == fold)))
+            blended = self.blended(kept, others, np.arange(len(self.folds)))
+            target = self.target.fitted(blended[others], self.labels[others])
+            logits.append(final.as_decided_by(target, blended[self.folds == fold]))
         return np.concatenate(logits)

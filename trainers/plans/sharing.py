@@ -13,7 +13,7 @@ from trainers.data.public.benchmarks import SOURCES, load_benchmarks
 from trainers.data.public.sources import IMDB, Source
 from trainers.model.card import Trial
 from trainers.nets.options import LanguageModelOptions, SingleOptions, Sizes
-from trainers.plans.pretrained import EncoderRecipe
+from trainers.plans.taught_benchmarks import TaughtRecipe
 from trainers.training.drafts import Draft, Trained
 from trainers.training.options import Member
 from trainers.training.preparation import Prepared
@@ -29,7 +29,7 @@ _GUESSED_WORDS = 2000  # the language model tells these apart, and counts all ot
 _FEWEST_STEPS = 64  # in an epoch of any task
 
 
-class MultitaskRecipe(EncoderRecipe):
+class MultitaskRecipe(TaughtRecipe):
     tokens: float = 17e6
     tasks: tuple[TaskName, ...] = Field(tuple(TASKS), min_length=1, description="The tasks to learn.")
     task_weights: tuple[Annotated[float, Field(gt=0, le=100)], ...] = Field(
@@ -78,9 +78,12 @@ class MultitaskRecipe(EncoderRecipe):
         scheme = self.member.network.architecture
         variants: dict[str, list[Trained]] = {}  # by their rows in the results table
         if scheme == "single" or self.baseline:
-            variants[SINGLE] = kept = self._train_apart(session, publish=scheme == "single")
+            variants[f"{SINGLE}, teacher" if self.taught_sentences else SINGLE] = kept = self._train_apart(
+                session, publish=scheme == "single"
+            )
         if scheme != "single":
-            title = _NUMERALS[scheme] + ", language model" * bool(self.language_model_epochs)
+            helps = {"language model": self.language_model_epochs, "teacher": self.taught_sentences}
+            title = ", ".join([_NUMERALS[scheme], *(name for name, is_used in helps.items() if is_used)])
             prepared = self._weighted(session.prepare(self.member))
             start = self._pretrain(session, prepared) if self.language_model_epochs else None
             joint = session.train("joint", self.member, replace(prepared, start=start), alongside=[])
@@ -93,12 +96,8 @@ class MultitaskRecipe(EncoderRecipe):
         trials, scored = [], {}
         for title, variant in tested.items():
             for card in variant.tasks:
-                assert card.scores
                 scored[card.name, *card.heads] = card, variant.answers[card.name]
-                accuracy, examples = card.scores.accuracy, card.scores.examples
-                trials.append(
-                    Trial(name=title, task=card.name, accuracy=accuracy, examples=examples, scored_on="test")
-                )
+                trials.append(Trial.of(title, card))
         chosen = [scored[card.name, *card.heads] for card in draft.tasks]
         return Draft(
             draft.members,

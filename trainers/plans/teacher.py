@@ -1,54 +1,67 @@
-"""Distillation (Tang et al. 2019): a large sentiment model labels sentences, and a small one learns them."""
+"""Distillation (Tang et al. 2019): a stronger model labels more text, and a small one learns it."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
 from trainers.data.cache import Arrays, cached
 from trainers.data.dataset import Examples
-from trainers.data.features.batches import Encoded
-from trainers.data.features.ragged import offsets_of
 from trainers.data.progress import Progress, part_of
-from trainers.data.public.archives import damaged
-from trainers.data.public.download import fetch
-from trainers.data.public.sources import TEACHER, TEACHER_WORDS
-from trainers.errors import UserError
-from trainers.nets.inference import logits_of
-from trainers.nets.options import DistilBERTOptions, Sizes
-from trainers.nets.replica import replica_for
+from trainers.model.classifier import Classifier
+from trainers.model.folder import data_files, read_card
+from trainers.storage import ASSETS
+from trainers.training.session import Session
 
-CREDIT = "sentences model-labelled by DistilBERT SST-2 (Sanh et al. 2019)"
-_TEMPERATURE = 2  # the teacher is nearly always certain; softened, its logits still tell how clear a case is
-_PIECE = 10_000  # sentences; each piece is cached, so a stopped run loses little
-_MOST_TOKENS = 64
+_PIECE = 4000  # texts; each piece is cached, so a stopped run loses little
 
 
-def taught(sentences: list[str], progress: Progress) -> Examples:
-    @cache
-    def teacher() -> tuple:
-        from tokenizers.implementations import BertWordPieceTokenizer
+def shipped_folder(name: str) -> Path:
+    return ASSETS / "models" / name
 
-        splitter = BertWordPieceTokenizer(str(fetch(TEACHER_WORDS, progress)))
-        splitter.enable_truncation(_MOST_TOKENS)
-        options = DistilBERTOptions(file=fetch(TEACHER, progress))
-        try:
-            network = options.build(Sizes(splitter.get_vocab_size(), (2,)), np.random.default_rng(0))
-        except UserError as error:
-            raise damaged(options.file, TEACHER, "its weights cannot be read") from error
-        return splitter, network
 
-    def label(start: int) -> Arrays:
-        (splitter, network), piece = teacher(), sentences[start : start + _PIECE]
-        ids = [splitter.encode(sentence).ids for sentence in piece]
-        encoded = Encoded(np.concatenate(ids), offsets_of(np.array(list(map(len, ids)))))
-        report = part_of(progress, "Labelling sentences with DistilBERT", start, len(piece), len(sentences))
-        with replica_for(network, len(encoded.ids)) as replica:
-            return {"odds": np.diff(logits_of(network, encoded, 0, report, replica))[:, 0]}
+def as_examples(texts: list[str], probabilities: np.ndarray) -> Examples:
+    return Examples(texts, probabilities.argmax(1).astype(np.int32), 1 - probabilities.max(1))
 
-    def labelled(start: int) -> np.ndarray:
-        made_from = [TEACHER.mirrors[0].sha256, *sentences[start : start + _PIECE]]
-        return cached("taught", made_from, partial(label, start))["odds"]
 
-    odds = np.concatenate([labelled(start) for start in range(0, len(sentences), _PIECE)])
-    return Examples(sentences, (odds > 0).astype(np.int32), expit(-np.abs(odds) / _TEMPERATURE))
+def labelled_by_shipped(name: str, texts: list[str], session: Session) -> np.ndarray:
+    """Probabilities [texts, classes]."""
+    card = read_card(shipped_folder(name))
+    teacher = cache(partial(Classifier.load, shipped_folder(name), session.progress))
+
+    def label(piece: list[str], progress: Progress) -> np.ndarray:
+        def make() -> Arrays:
+            return {"probabilities": _probabilities(teacher(), session, piece, progress)}
+
+        return cached("taught", [*sorted(data_files(card)), card.tasks[0].blend, *piece], make)[
+            "probabilities"
+        ]
+
+    return _in_pieces(label, texts, f"Labelling texts with {name}", session)
+
+
+def labelled_by(teacher: Classifier, texts: list[str], session: Session) -> np.ndarray:
+    return _in_pieces(
+        partial(_probabilities, teacher, session), texts, "Labelling texts with the teacher", session
+    )
+
+
+def _in_pieces(
+    label: Callable[[list[str], Progress], np.ndarray], texts: list[str], activity: str, session: Session
+) -> np.ndarray:
+    return np.concatenate(
+        [
+            label(
+                texts[start : start + _PIECE], part_of(session.progress, activity, start, _PIECE, len(texts))
+            )
+            for start in range(0, len(texts), _PIECE)
+        ]
+    )
+
+
+def _probabilities(teacher: Classifier, session: Session, texts: list[str], progress: Progress) -> np.ndarray:
+    """What an encoder makes of public text is cached, and serves every teacher that is built on it."""
+    read = replace(session.preparer.read(texts), tokenizer=teacher.tokenizer, memo={})
+    return teacher.task().target.probabilities(teacher.logits(read, None, progress))

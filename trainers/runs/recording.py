@@ -25,6 +25,7 @@ from trainers.encoders.features import EncoderFeatures
 from trainers.errors import UserError
 from trainers.model.folder import read_card, save_model
 from trainers.model.held_out import keys_of
+from trainers.model.target import names_of
 from trainers.nets.replica import standing_by
 from trainers.processes import release_memory
 from trainers.runs.monitor import Monitor, Stopped
@@ -86,15 +87,15 @@ class RecordedSession(Session):
 
     def _keep_vectors(self, draft: Draft) -> None:
         """Of the rows that an encoder has read, for finding those nearest to a text."""
-        for features in [m.features for m in draft.members if isinstance(m.features, EncoderFeatures)][:1]:
-            texts, last = self.preparer.texts(self.dataset.tasks[0].everything()), features.encoder.depth
-            known = features.remembered(texts)
-            rows = [row for row, text in enumerate(texts.clipped) if text in known]
-            vectors = np.array([known[texts.clipped[row]].pooled[last] for row in rows], np.float16)
-            write_atomically(
-                self.run.row_vectors,
-                save({"keys": keys_of([texts.raw[row] for row in rows]), "vectors": vectors}),
-            )
+        features = next((m.features for m in draft.members if isinstance(m.features, EncoderFeatures)), None)
+        if features is None:
+            return
+        texts, last = self.preparer.texts(self.dataset.tasks[0].everything()), features.encoder.depth
+        known = features.remembered(texts)
+        rows = [row for row, text in enumerate(texts.clipped) if text in known]
+        vectors = np.array([known[texts.clipped[row]].pooled[last] for row in rows], np.float16)
+        keys = keys_of([texts.raw[row] for row in rows])
+        write_atomically(self.run.row_vectors, save({"keys": keys, "vectors": vectors}))
 
     def drive(self, loop: Loop, most_seconds: float, draft: Drafter | None) -> None:
         self._restore(loop)
@@ -141,10 +142,14 @@ class RecordedSession(Session):
     def _sample(
         self, names: list[str], examples: Examples, logits: np.ndarray, rng: np.random.Generator
     ) -> list[Guess]:
-        predicted, _ = self.target.decide(logits)
+        predicted, _ = self.target.decide(self.target.probabilities(logits))
         texts, actual = examples.texts, examples.labels
         return [
-            Guess(text=texts[row][:200], predicted=names[predicted[row]], actual=names[actual[row]])
+            Guess(
+                text=texts[row][:200],
+                predicted=", ".join(names_of(predicted[row], names)),
+                actual=", ".join(names_of(actual[row], names)),
+            )
             for row in np.sort(rng.permutation(len(examples))[:GUESSES])
         ]
 

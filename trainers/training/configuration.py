@@ -58,6 +58,15 @@ class Configuration(Settings):
         0.0, ge=0, le=1, description="Share of the log prior taken off, which favours the rarer classes."
     )
     calibrate_by_length: bool = Field(False, description="Calibrate short and long texts apart.")
+    unfamiliar_share: float = Field(
+        0.0,
+        ge=0,
+        le=0.5,
+        description="Share of ordinary texts that may be marked as unlike the training texts.",
+    )
+    no_opinion_below: float = Field(
+        0.0, ge=0, lt=1, description="A confidence under which the answer is noted as no clear opinion."
+    )
 
     @property
     def calibrates_prior(self) -> bool:

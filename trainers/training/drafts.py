@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from trainers.data.dataset import Examples
-from trainers.model.card import ScoredOn, TaskCard, Trial
+from trainers.model.card import Figure, ScoredOn, TaskCard, Trial
 from trainers.model.folder import StoredMember
 from trainers.model.held_out import HeldOutAnswers
 
@@ -19,6 +19,7 @@ class Trained(StoredMember):
     logits: dict[int, np.ndarray]  # on those examples, from weights that had not trained on them
     seconds: float
     remarks: tuple[str, ...] = ()
+    familiarity: dict[int, np.ndarray] = field(default_factory=dict)  # of those examples, where it can tell
     refit_rows: int = 0  # if it has since trained again, on the validation rows too
 
     def only(self, tasks: list[int]) -> "Trained":
@@ -32,6 +33,7 @@ class Draft:
     answers: dict[str, HeldOutAnswers] = field(default_factory=dict)  # behind each task's scores, by its name
     trials: list[Trial] = field(default_factory=list)
     remarks: tuple[str, ...] = ()
+    figures: list[Figure] = field(default_factory=list)
     # On a table's training rows, each from networks that had not seen it. They stay in the run's folder.
     training_answers: HeldOutAnswers | None = None
 

@@ -9,9 +9,10 @@ from trainers.data.dataset import Dataset, Examples, Task
 from trainers.data.features import tokenizers
 from trainers.data.features.interface import Features, Texts
 from trainers.data.features.options import Corpus
-from trainers.data.features.tokenizers import TOKENIZERS, TokenizedTexts
+from trainers.data.features.tokenizers import TokenizedTexts, tokenizer_named
 from trainers.data.progress import Progress
 from trainers.errors import UserError
+from trainers.model.target import target_for
 from trainers.nets.options import Options, Sizes
 from trainers.training.configuration import Configuration
 from trainers.training.tasks import EncodedTask
@@ -32,8 +33,16 @@ class Prepared:
 
 
 class Preparer:
-    def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress) -> None:
+    def __init__(
+        self,
+        configuration: Configuration,
+        dataset: Dataset,
+        progress: Progress,
+        aliases: dict[str, str] | None = None,
+    ) -> None:
         self.configuration, self.dataset, self.progress = configuration, dataset, progress
+        self.aliases = aliases or {}
+        self._tokenizer = tokenizer_named(configuration.tokenizer, self.aliases)
         self._texts: WeakKeyDictionary[Examples, Texts] = WeakKeyDictionary()
         self._memo: dict = {}  # so that an encoder reads each text once, whatever the fold or candidate
 
@@ -45,11 +54,15 @@ class Preparer:
         kind = _PublicTexts if self.dataset.public and len(raw) >= 1000 else Texts
         return kind(
             raw,
-            TOKENIZERS[self.configuration.tokenizer],
+            self._tokenizer,
             self.configuration.max_tokens,
             self.progress,
             self._memo,
         )
+
+    def forget(self) -> None:
+        """Free what encoders have read."""
+        self._memo.clear()
 
     def prepare(self, options: Options, splits: dict[int, Task]) -> Prepared:
         """`splits` go by their tasks' numbers in the data set, and get a head each."""
@@ -59,15 +72,26 @@ class Preparer:
             raise UserError("The training texts hold nothing that this recipe can read.")
         labels = [split.train.labels for split in splits.values()]
         names, more = [split.labels for split in splits.values()], self.dataset.corpus
+        if self.dataset.unlabelled:
+            more = [*trains[0].raw, *self.dataset.unlabelled].copy
         unlabelled = (lambda: self.read(more())) if more else None
         fitted = options.fit_features(
             Corpus(trains, labels, names, unlabelled, self.dataset.public, self.progress)
         )
-        tasks = []
+        tasks, target = [], target_for(labels[0])
+        if target.is_several and hasattr(options, "single_logit"):  # two classes are no longer opposites
+            options = options.but(single_logit=False)
         for head, (number, split) in enumerate(splits.items()):
             validation = fitted.features.encode(self.texts(split.validation))
             task = EncodedTask(
-                number, head, split, fitted.trains[head], labels[head], validation, split.train.doubts
+                number,
+                head,
+                split,
+                fitted.trains[head],
+                labels[head],
+                validation,
+                split.train.doubts,
+                target=target,
             )
             tasks.append(replace(task, labels=fitted.labels[head], doubts=None) if fitted.labels else task)
         options, sizes = (

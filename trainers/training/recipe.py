@@ -1,6 +1,7 @@
 """A recipe: a configuration, with where its data comes from and the plan that trains on it."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ from trainers.data.public.download import find
 from trainers.data.public.sources import Source
 from trainers.data.table_dataset import load_tables
 from trainers.errors import UserError
-from trainers.model.card import Card
+from trainers.model.card import Card, Figure
 from trainers.model.classifier import Classifier
 from trainers.nets.runtime import on_network_thread
 from trainers.training.configuration import Configuration
@@ -99,7 +100,14 @@ class Recipe(Configuration):
         return session.classifier(self.train(session), finished=True)
 
     def train(self, session: Session) -> Draft:
-        return session.finish(self.plan(session))
+        return self.finish(session, self.plan(session))
+
+    def finish(self, session: Session, draft: Draft) -> Draft:
+        return session.finish(draft, None if self.data_file else partial(self.figures, session))
+
+    def figures(self, session: Session, draft: Draft) -> list[Figure]:
+        """Further tests of a model that trained on the recipe's own data."""
+        return []
 
     def plan(self, session: Session) -> Draft:
         return session.blend(self.train_members(session))
@@ -119,8 +127,8 @@ class Recipe(Configuration):
 
 @dataclass(frozen=True)
 class Trainer:
-    """What a trainer module offers: its recipes, and the model that ships with it."""
+    """What a trainer module offers: its recipes, and the models that ship with it."""
 
     name: str
     recipes: tuple[Recipe, ...]
-    shipped: bool = True
+    shipped: dict[str, str]  # each model's title, by its name; the tab opens on the first

@@ -18,10 +18,11 @@ from trainers.data.cache import digest
 from trainers.data.dataset import NO_EXAMPLES, Dataset, Examples, Task
 from trainers.data.progress import Progress, silent
 from trainers.errors import UserError
+from trainers.model.abstaining import fit_familiarity
 from trainers.model.blend import Blend, fit_blend
-from trainers.model.card import Card, TaskCard
+from trainers.model.card import Card, Figure, TaskCard
 from trainers.model.classifier import Classifier
-from trainers.model.target import ONE_LABEL
+from trainers.model.target import target_for
 from trainers.nets.options import TooLarge
 from trainers.phrasing import megabytes
 from trainers.processes import release_memory
@@ -37,13 +38,18 @@ Drafter = Callable[["Snapshot"], Draft]
 
 
 class Session:
-    target = ONE_LABEL
     most_bytes = inf  # of the model's weights, at two bytes each
 
     def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress = silent) -> None:
         self.configuration, self.dataset, self.progress = configuration, dataset, progress
         self.preparer = Preparer(configuration, dataset, progress)
         self.started, self.data_digest = time.monotonic(), dataset.digest()
+        self.target = target_for(dataset.tasks[0].train.labels)
+
+    def go_on_with(self, dataset: Dataset, aliases: dict[str, list[str]]) -> None:
+        """Train from here on with more data, and with these words read as others. The test rows stay."""
+        joined = {word: " ".join(others) for word, others in aliases.items() if others}
+        self.dataset, self.preparer = dataset, Preparer(self.configuration, dataset, self.progress, joined)
 
     def learn_also(self, more: list[tuple[Examples, str]]) -> None:
         """Add to each task's training examples, with a remark on where they come from."""
@@ -87,11 +93,18 @@ class Session:
         loop = Loop(name, network, prepared.tasks, member.training, seed)
         heads = {task.number: task.head for task in prepared.tasks}
         validation = {task.number: task.split.validation for task in prepared.tasks}
+        familiarity = self._familiarity(prepared) if self.configuration.unfamiliar_share else {}
 
         def trained(snapshot: "Snapshot") -> Trained:
             stored = name, prepared.options, prepared.sizes, prepared.features, snapshot.weights
             return Trained(
-                *stored, heads, validation, snapshot.logits, loop.position.seconds, prepared.remarks
+                *stored,
+                heads,
+                validation,
+                snapshot.logits,
+                loop.position.seconds,
+                prepared.remarks,
+                familiarity,
             )
 
         def draft(snapshot: "Snapshot") -> Draft:
@@ -100,6 +113,16 @@ class Session:
         self.drive(loop, most_seconds, None if alongside is None else draft)
         assert loop.best
         return trained(loop.best)
+
+    def _familiarity(self, prepared: Prepared) -> dict[int, np.ndarray]:
+        found = {
+            task.number: prepared.features.familiarity(
+                self.preparer.texts(task.split.validation), task.validation
+            )
+            for task in prepared.tasks
+            if len(task.validation)
+        }
+        return {number: values for number, values in found.items() if values is not None}
 
     def show_guesses(self, examples: Examples, logits: np.ndarray) -> None:
         """Of a blend, for whoever watches the run."""
@@ -111,9 +134,15 @@ class Session:
         refitted = replace(trained, options=again.options, sizes=again.sizes, refit_rows=len(pool))
         return replace(refitted, features=again.features, weights=again.weights)
 
+    def validated(self, trained: Trained) -> Trained:
+        """With its logits on the validation rows, which its training left alone."""
+        (task,), alone = self.dataset.tasks, self.classifier(self.blend([trained]))
+        logits = alone.logits(self.preparer.texts(task.validation), None, self.progress) - self.offsets(0)
+        return replace(trained, validation={0: task.validation}, logits={0: logits})
+
     def offsets(self, number: int) -> np.ndarray:
         task = self.dataset.tasks[number]
-        log_prior = np.log(np.bincount(task.train.labels, minlength=len(task.labels)) + 1.0)
+        log_prior = np.log(self.target.counts(task.train.labels, len(task.labels)) + 1.0)
         return self.configuration.balance * (log_prior.mean() - log_prior)
 
     def blend(self, members: list[Trained]) -> Draft:
@@ -127,14 +156,20 @@ class Session:
         offsets = self.offsets(number)
         heads = {member.name: member.heads[number] for member in members}
         blend = Blend(weights=dict.fromkeys(heads, (1 / len(heads),) * 2), offsets=offsets.tolist())
-        if len(examples):
-            logits = {member.name: member.logits[number] for member in members}
-            lengths = self.preparer.texts(examples).tokens.lengths
-            by_length = self.configuration.calibrate_by_length
-            with_prior = self.configuration.calibrates_prior
-            blend = fit_blend(logits, lengths, examples.labels, offsets, self.target, by_length, with_prior)
         rows = max(len(task.train), *(member.refit_rows for member in members))
-        return TaskCard(name=task.name, labels=task.labels, heads=heads, blend=blend, train_examples=rows)
+        card = TaskCard(name=task.name, labels=task.labels, heads=heads, blend=blend, train_examples=rows)
+        card = card.with_target(self.target)
+        if not len(examples):
+            return card
+        configuration, labels = self.configuration, examples.labels
+        logits = {member.name: member.logits[number] for member in members}
+        lengths = self.preparer.texts(examples).tokens.lengths
+        by_length, with_prior = configuration.calibrate_by_length, configuration.calibrates_prior
+        blend = fit_blend(logits, lengths, labels, offsets, self.target, by_length, with_prior)
+        blended = blend.logits(logits, lengths)
+        familiar = {m.name: m.familiarity[number] for m in members if number in m.familiarity}
+        card = card.but(blend=blend, familiarity=fit_familiarity(familiar, configuration.unfamiliar_share))
+        return card.with_target(self.target.fitted(blended, labels)).promising(blended, labels)
 
     def test(self, draft: Draft) -> Draft:
         """Score on the test split, which nothing else reads."""
@@ -145,10 +180,11 @@ class Session:
             draft = draft.scored(task.name, logits, examples, "test" if len(task.test) else "training")
         return draft
 
-    def finish(self, draft: Draft) -> Draft:
+    def finish(self, draft: Draft, figures: Callable[[Draft], list[Figure]] | None = None) -> Draft:
         if not draft.answers:
             self.publish(draft)  # usable while a long test runs, and if it is stopped
             draft = self.test(draft)
+        draft = replace(draft, figures=figures(draft)) if figures else draft
         self.publish(draft, finished=True)
         return draft
 
@@ -163,6 +199,8 @@ class Session:
             settings=configuration.public_values(),
             tokenizer=configuration.tokenizer,
             max_tokens=configuration.max_tokens,
+            aliases=self.preparer.aliases,
+            no_opinion_below=configuration.no_opinion_below,
             tasks=draft.tasks,
             finished=finished,
             seconds=round(time.monotonic() - self.started, 1),
@@ -176,6 +214,7 @@ class Session:
             ],
             curves=[],
             trials=draft.trials,
+            figures=draft.figures,
             versions={"python": platform.python_version()}
             | {name: version(name) for name in ("mindspore", "numpy")},
         )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trainers.data.dataset import Task
+from trainers.data.dataset import Task, strata
 from trainers.data.features.batches import Encoded, balanced_draws
 from trainers.model.target import ONE_LABEL, Target
 from trainers.nets.inference import logits_of
@@ -38,7 +38,7 @@ class EncodedTask:
     def epoch(self, batching: Batching, rng: np.random.Generator) -> list[np.ndarray]:
         """The rows of each of an epoch's batches."""
         if batching.balanced_steps:
-            return balanced_draws(self.labels, batching.balanced_steps, batching.batch_size, rng)
+            return balanced_draws(strata(self.labels), batching.balanced_steps, batching.batch_size, rng)
         rows = min(batching.batch_size, self.largest_batch)
         return self.train.shuffled(rows, batching.batch_tokens, batching.crop_tokens, rng)
 

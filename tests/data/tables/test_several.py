@@ -159,7 +159,7 @@ def test_a_run_of_format_1_finds_its_joined_labels_as_classes(save):
 
 def test_cells_are_split_as_the_model_suggests(table):
     rows = read_labelled(table(with_labels(["3,0", "3", "Pay, card,0", "odd"])))
-    examples, unknown = match_labels(rows, ["0", "3", "Pay, card"], "a.csv", several=True)
+    examples, _, unknown = match_labels(rows, ["0", "3", "Pay, card"], "a.csv", several=True)
     assert examples.labels.astype(int).tolist() == [[1, 1, 0], [0, 1, 0], [1, 0, 1]]
     assert unknown == [(5, "dropped", "the model has no label “odd”")]
 

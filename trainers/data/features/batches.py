@@ -67,6 +67,7 @@ class Bags(Encoded):
     """Texts as sets of weighted ids."""
 
     weights: np.ndarray  # one for each id
+    distinct: np.ndarray | None = None  # n-grams in each text, with those that have no id
 
     def shuffled(
         self, max_rows: int, max_tokens: int, crop: int, rng: np.random.Generator

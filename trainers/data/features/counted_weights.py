@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from trainers.data.features.batches import Bags
-from trainers.data.features.ngrams import NgramTable
+from trainers.data.features.ngrams import NgramTable, class_members
 from trainers.data.features.tokenizers import TokenizedTexts
 
 SMOOTHING = 3.0  # a context's weight on the shorter one, for each different token seen after it
@@ -13,17 +13,14 @@ SMOOTHING = 3.0  # a context's weight on the shorter one, for each different tok
 def class_sums(bags: Bags, labels: np.ndarray, rows: int, classes: int) -> np.ndarray:
     """Each n-gram's total weight in each class, [rows, classes]."""
     texts = csr_array((bags.weights, bags.ids, bags.offsets), shape=(len(bags), rows))
-    members = csr_array(
-        (np.ones(len(bags), np.float32), (np.arange(len(bags)), labels)), (len(bags), classes)
-    )
-    return (texts.T @ members).toarray(order="C")
+    return (texts.T @ class_members(labels, classes)).toarray(order="C")
 
 
 def naive_bayes_weights(bags: Bags, labels: np.ndarray, rows: int, classes: int) -> np.ndarray:
     """Multinomial naive Bayes as a linear model's table."""
     sums = class_sums(bags, labels, rows, classes) + 0.3
     logs = np.log(sums / sums.sum(0))
-    return _as_table(logs)
+    return _as_table(logs) if labels.ndim == 1 else logs - np.log(sums.sum(1, keepdims=True) / sums.sum())
 
 
 def language_model_weights(

@@ -78,6 +78,10 @@ class Features(ABC):
     def shareable(self, conceal: bool, weights: Arrays) -> tuple[Self, Arrays]:
         """Features and weights that answer the same and spell out no sentence; with `conceal`, no word."""
 
+    def familiarity(self, texts: Texts, encoded: Encoded) -> np.ndarray | None:
+        """For each text, a number that is higher the more it is like the training texts, if they can tell."""
+        return None
+
     def spans(self, texts: Texts, row: int) -> list[Token]:
         """Where in one of the texts each step of its inputs stands."""
         return texts.spans(row)

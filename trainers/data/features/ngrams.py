@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array
 
-from trainers.data.features.batches import Bags
+from trainers.data.features.batches import Bags, Encoded
 from trainers.data.features.interface import Arrays, Features, Texts
 from trainers.data.features.ragged import offsets_of, pieces
 from trainers.data.features.tokenizers import TokenizedTexts
@@ -128,6 +128,11 @@ class NgramTable(Features):
     def encode(self, texts: Texts) -> Bags:
         return self.weigh(self.hashing.counts(texts.tokens))
 
+    def familiarity(self, texts: Texts, encoded: Encoded) -> np.ndarray:
+        """The share of a text's distinct n-grams that the table has."""
+        assert isinstance(encoded, Bags) and encoded.distinct is not None
+        return encoded.lengths / np.maximum(encoded.distinct, 1)
+
     def graph_inputs(self, texts: Texts) -> Arrays:
         bags = self.encode(texts)
         return {"ids_{member}": bags.rectangle(bags.ids), "weights_{member}": bags.rectangle(bags.weights)}
@@ -138,7 +143,7 @@ class NgramTable(Features):
 
     def weigh(self, chunks: Iterator[csr_array]) -> Bags:
         """Unless counts stay plain: scale them, then give a text's words, and its letters, unit length."""
-        ids, weights, lengths = [], [], []
+        ids, weights, lengths, distinct = [], [], [], []
         for counts in chunks:
             texts = counts.shape[0]
             rows = self.rows[counts.indices]
@@ -156,7 +161,9 @@ class NgramTable(Features):
             plain = self.weighting == "counts"
             weights.append(counts.data[known] if plain else values / np.maximum(norms, 1e-6)[group])
             lengths.append(np.diff(ends))
-        return Bags(np.concatenate(ids), offsets_of(np.concatenate(lengths)), np.concatenate(weights))
+            distinct.append(np.diff(counts.indptr))
+        offsets = offsets_of(np.concatenate(lengths))
+        return Bags(np.concatenate(ids), offsets, np.concatenate(weights), np.concatenate(distinct))
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -226,12 +233,26 @@ def _class_contrast(chunks: list[csr_array], row_of: np.ndarray, rows: int, labe
 
     With two classes this is half the size of the log-count ratio of Wang and Manning (2012).
     """
-    present, labels = np.unique(labels, return_inverse=True)
-    seen = np.ones((rows + 1) * len(present), np.float32)
+    members = class_members(labels)
+    members = members[:, np.flatnonzero(members.sum(0))]
+    seen = np.ones((members.shape[1], rows + 1), np.float32)
     start = 0
     for counts in chunks:
-        classes = np.repeat(labels[start : start + counts.shape[0]], np.diff(counts.indptr))
-        np.add.at(seen, classes * (rows + 1) + row_of[counts.indices], np.float32(1))
+        texts, classes = members[start : start + counts.shape[0]].nonzero()
+        held = counts[texts]
+        np.add.at(
+            seen.ravel(),
+            np.repeat(classes, np.diff(held.indptr)) * (rows + 1) + row_of[held.indices],
+            np.float32(1),
+        )
         start += counts.shape[0]
-    by_class = seen.reshape(len(present), -1)[:, 1:]
+    by_class = seen[:, 1:]
     return np.log(by_class / by_class.sum(1, keepdims=True, dtype=np.float64).astype(np.float32)).std(0)
+
+
+def class_members(labels: np.ndarray, classes: int = 0) -> csr_array:
+    """Ones in [texts, classes], from a label for each text or a mask of them."""
+    if labels.ndim == 2:
+        return csr_array(labels, dtype=np.float32)
+    shape = len(labels), classes or labels.max() + 1
+    return csr_array((np.ones(len(labels), np.float32), (np.arange(len(labels)), labels)), shape)

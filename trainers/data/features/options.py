@@ -102,6 +102,8 @@ class NgramFeatureOptions(FeatureOptions):
         if self.start == "naive-bayes":
             start["bags.0.table"] = naive_bayes_weights(bags, labels, table.size, classes)
         elif self.start == "language-model":
+            if labels.ndim == 2:
+                raise UserError("start=language-model needs one label a row.")
             start["bags.0.table"] = language_model_weights(texts.tokens, labels, table, classes)
         return Fitted(table, [bags], start)
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ from anyascii import anyascii
 
 from trainers.data.features.ragged import offsets_of, pieces, runs
 
-TokenizerName = Literal["words", "letters", "capitalized-letters"]
+TokenizerName = Literal["words", "letters", "capitalized-letters", "characters"]
 _LONGEST_WORD = 64  # characters, in any language
 
 
@@ -131,10 +131,14 @@ class WordTokenizer(Tokenizer):
     _ASCII_TOKEN = re.compile(_PATTERN.replace("?i:", "?:").format(letter="[a-z0-9]", mark="[!-~]"))  # faster
     _PLAIN_QUOTES = str.maketrans(_APOSTROPHES + "“”", "'" * len(_APOSTROPHES) + '""')
 
+    def __init__(self, aliases: Mapping[str, str] | None = None) -> None:
+        """`aliases` gives, for a word, the others that are read as it, split by spaces."""
+        self.read_as = {other: word for word, others in (aliases or {}).items() for other in others.split()}
+
     def tokens(self, text: str) -> list[Token]:
         text = self._LINE_BREAK.sub(lambda tag: " " * len(tag[0]), text)
         return [
-            Token(_normal_form(match[0]), chunk.start() + match.start(), chunk.start() + match.end())
+            Token(self._read(match[0]), chunk.start() + match.start(), chunk.start() + match.end())
             for chunk in self._CHUNK.finditer(text)
             for match in self._TOKEN.finditer(chunk[0].translate(self._PLAIN_QUOTES))
         ]
@@ -146,15 +150,16 @@ class WordTokenizer(Tokenizer):
 
     def _split_chunk(self, chunk: str) -> list[str]:
         if chunk.isascii():
-            return self._ASCII_TOKEN.findall(chunk.lower().replace("`", "'"))
-        return list(map(_normal_form, self._TOKEN.findall(chunk.translate(self._PLAIN_QUOTES))))
+            words = self._ASCII_TOKEN.findall(chunk.lower().replace("`", "'"))
+            return list(map(self.read_as.get, words, words)) if self.read_as else words
+        return list(map(self._read, self._TOKEN.findall(chunk.translate(self._PLAIN_QUOTES))))
+
+    def _read(self, token: str) -> str:
+        word = _normalized("NFKC", token).casefold()
+        return self.read_as.get(word, word)
 
 
-def _normal_form(token: str) -> str:
-    return _normalized("NFKC", token).casefold()
-
-
-def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+def _normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """As `unicodedata.normalize`, which sorts a stack of accents in quadratic time unless it is in order."""
     if len(text) > _LONGEST_WORD:
         apart: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
@@ -172,6 +177,7 @@ class LetterTokenizer(Tokenizer):
 
     # Other scripts leave out vowels, or are read differently in each language that uses them.
     _UNREADABLE = regex.compile(r"[\p{L}--[\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}]]", regex.VERSION1)
+    _JOINERS = (" ", "'", "-")
     _ROMANIZED = regex.compile(r"[\p{Cyrillic}\p{Greek}]")
     _PART = regex.compile(r"(?P<joiner>['’‘ʼ´`]|\p{Pd}|\s+)|(?P<ou>[οΟ][υύΥΎ]\p{M}*)|\p{L}\p{M}*")
 
@@ -179,26 +185,49 @@ class LetterTokenizer(Tokenizer):
         self.capitalize = capitalize
 
     def tokens(self, text: str) -> list[Token]:
-        if self._UNREADABLE.search(text):
-            return []
+        return [] if self._UNREADABLE.search(text) else self._letters(text)
+
+    def _letters(self, text: str) -> list[Token]:
         tokens: list[Token] = []
         for part in self._PART.finditer(text):
-            starts_word = not tokens or not tokens[-1].text.isalpha()
+            starts_word = not tokens or tokens[-1].text in self._JOINERS
             if part["joiner"]:
                 if not starts_word:
                     joiner = " " if part[0].isspace() else "'" if part[0] in "'’‘ʼ´`" else "-"
                     tokens.append(Token(joiner, *part.span()))
                 continue
-            spelling = "ou" if part["ou"] else _romanize(part[0])
+            spelling = self._spelling(part)
             if self.capitalize and starts_word:
                 spelling = spelling.capitalize()
             tokens += [Token(letter, *part.span()) for letter in spelling]
-        return tokens if not tokens or tokens[-1].text.isalpha() else tokens[:-1]
+        return tokens if not tokens or tokens[-1].text not in self._JOINERS else tokens[:-1]
+
+    def _spelling(self, part: regex.Match) -> str:
+        return "ou" if part["ou"] else _romanize(part[0])
 
     def remark(self, text: str) -> str | None:
         if not self._ROMANIZED.search(text):
             return None
         return f"Read as “{''.join(token.text for token in self.tokens(text)).title()}”."
+
+
+class CharacterTokenizer(LetterTokenizer):
+    """A name in any script. Accents stand apart from their letters, and Hangul falls into its jamo."""
+
+    ask = "Type a name."
+
+    _HAN = regex.compile(r"\p{Han}")
+
+    def tokens(self, text: str) -> list[Token]:
+        return self._letters(text)
+
+    def _spelling(self, part: regex.Match) -> str:
+        spelling = _normalized("NFKD", part[0]).casefold().replace(" ", "")
+        # A Han character is often in no training name, so a mark before it tells the script.
+        return "々" + spelling if self._HAN.match(spelling) else spelling
+
+    def remark(self, text: str) -> str | None:
+        return None
 
 
 def _romanize(letter: str) -> str:
@@ -209,4 +238,9 @@ TOKENIZERS: dict[TokenizerName, Tokenizer] = {
     "words": WordTokenizer(),
     "letters": LetterTokenizer(capitalize=False),
     "capitalized-letters": LetterTokenizer(capitalize=True),
+    "characters": CharacterTokenizer(capitalize=False),
 }
+
+
+def tokenizer_named(name: TokenizerName, aliases: Mapping[str, str]) -> Tokenizer:
+    return WordTokenizer(aliases) if aliases and name == "words" else TOKENIZERS[name]

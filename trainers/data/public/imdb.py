@@ -32,13 +32,25 @@ def load_corpus(progress: Progress) -> list[str]:
     return [text for text in unpack(stored["train"]) + unpack(stored["unsup"]) if text not in test]
 
 
-def verdict_sentences(reviews: list[str]) -> list[str]:
-    """Each review's first and last sentence, if short: that is where people say what they think."""
-    ends = []
+def unlabelled_reviews(progress: Progress) -> list[str]:
+    """Those that stand in neither labelled split, in a fixed random order."""
+    stored = _read(progress)
+    labelled = {*unpack(stored["train"]), *unpack(stored["test"])}
+    return _shuffled(set(unpack(stored["unsup"])) - labelled)
+
+
+def short_sentences(reviews: list[str]) -> list[str]:
+    """Each review's first and last, which give a verdict, and one between, which may tell the plot."""
+    found = set()
     for review in reviews:
         sentences = [sentence.strip() for sentence in _SENTENCE_END.split(review) if sentence.strip()]
-        ends += [sentence for sentence in sentences[:1] + sentences[-1:] if 3 <= len(sentence.split()) <= 25]
-    return sorted(set(ends), key=lambda sentence: digest([sentence]))
+        chosen = sentences[:1] + sentences[2:-1][:1] + sentences[-1:]
+        found |= {sentence for sentence in chosen if 3 <= len(sentence.split()) <= 25}
+    return _shuffled(found)
+
+
+def _shuffled(texts: set[str]) -> list[str]:
+    return sorted(texts, key=lambda text: digest([text]))
 
 
 def _read(progress: Progress) -> Arrays:

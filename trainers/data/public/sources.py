@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 CHINA = "https://mindspore-website.obs.myhuaweicloud.com/notebook/datasets"
 HUB = "https://huggingface.co"
-DISTILBERT = f"{HUB}/distilbert/distilbert-base-uncased-finetuned-sst-2-english/resolve/main"
+GITHUB = "https://raw.githubusercontent.com"
 CORNELL = "https://www.cs.cornell.edu/people/pabo/movie-review-data"
 
 
@@ -129,21 +129,49 @@ GLOVE = Source(
     r"glove\.6B\.(50|100|200|300)d\.txt",
     4,
 )
-TEACHER = Source(
-    "distilbert",
-    "DistilBERT SST-2",
-    "distilbert-sst-2.safetensors",
-    268,
+DYNASENT = Source(
+    "dynasent",
+    "DynaSent",
+    "dynasent-v1.1.zip",
+    20,
+    (Mirror(f"{GITHUB}/cgpotts/dynasent/707b6208978bfe7ff251a0c3263c9f0552c27b48/dynasent-v1.1.zip"),),
+    ("dynasent-v1.1",),
+    r"dynasent-v1\.1-round0[12]-[a-z]+-(dev|test)\.jsonl",
+    4,
+)
+GOEMOTIONS = Source(
+    "goemotions",
+    "GoEmotions",
+    "goemotions-train.tsv",
+    3.5,
     _only_at(
-        f"{DISTILBERT}/model.safetensors", "7c3919835e442510166d267fe7cbe847e0c51cd26d9ba07b89a57b952b49b8aa"
+        f"{GITHUB}/google-research/google-research/master/goemotions/data/train.tsv",
+        "1c254a142be5c00e80d819b9ae1bbd36d94b2eeb8f4b1271846508d57e57d9c5",
+    ),
+    ("goemotions",),
+)
+CLINC = Source(
+    "clinc",
+    "CLINC150",
+    "clinc150-data_full.json",
+    2.5,
+    _only_at(
+        f"{GITHUB}/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data/data_full.json",
+        "36923c3705a59e08fe9c3883d8bc2dd966ef93e22cb78ac41171782a698d56e0",
     ),
 )
-TEACHER_WORDS = Source(
-    "distilbert-words",
-    "DistilBERT's vocabulary",
-    "distilbert-vocab.txt",
-    0.23,
-    (Mirror(f"{DISTILBERT}/vocab.txt", "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"),),
+BANKING = Source(
+    "banking",
+    "Banking77",
+    "banking77-train.csv",
+    0.9,
+    _only_at(
+        f"{GITHUB}/PolyAI-LDN/task-specific-datasets/master/banking_data/train.csv",
+        "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+    ),
 )
 
-SOURCES = {source.name: source for source in (IMDB, SURNAMES, SST, SUBJ, MR, GLOVE, TEACHER, TEACHER_WORDS)}
+SOURCES = {
+    source.name: source
+    for source in (IMDB, SURNAMES, SST, SUBJ, MR, GLOVE, DYNASENT, GOEMOTIONS, CLINC, BANKING)
+}

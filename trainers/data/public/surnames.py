@@ -27,16 +27,20 @@ def load_surnames(progress: Progress) -> Dataset:
     ]
     names = [pair for pair in lines if not _JUNK.search(pair[0])]
     examples = Examples.of(dict.fromkeys(names))
-    tenth = np.array([split_tenth(name) for name in examples.texts])
-    task = Task(
+    task = split_by_spelling(examples, [PurePosixPath(name).stem for name in files], examples.texts)
+    remark = f"Dropped {len(lines) - len(names):,} junk lines and {len(names) - len(examples):,} duplicates."
+    return Dataset([task], "Surnames from the PyTorch tutorials (Sean Robertson)", (remark,))
+
+
+def split_by_spelling(examples: Examples, languages: list[str], spellings: list[str]) -> Task:
+    tenth = np.array(list(map(split_tenth, spellings)))
+    return Task(
         "Surnames",
-        [PurePosixPath(name).stem for name in files],
+        languages,
         examples.where(tenth > 2),
         examples.where(tenth == 2),
         examples.where(tenth < 2),
     )
-    remark = f"Dropped {len(lines) - len(names):,} junk lines and {len(names) - len(examples):,} duplicates."
-    return Dataset([task], "Surnames from the PyTorch tutorials (Sean Robertson)", (remark,))
 
 
 def split_tenth(name: str) -> int:

@@ -15,7 +15,7 @@ _RANKS = {"label": 4, "rating": 3, "verdict": 3, "": 2, "text": 2, "person": 1, 
 _UNNAMED = _RANKS[""]
 _CORRECTED = re.compile(r"(correct(ed)?|true|gold|final|actual|fixed|checked)[ _]", re.IGNORECASE)
 # The names that labelling gives its columns, after a task's name if the model has several.
-_ADDED = re.compile(r"(?:.* )?(label|probability|why|note)")
+_ADDED = re.compile(r"(?:.* )?(label|probability|needs a person|best guess|runner-up|why|note)")
 
 
 class NoLabelsError(UserError):
@@ -91,7 +91,7 @@ def predicted_columns(table: Table) -> list[str]:
     added: list[str] = []
     for index, kind in enumerate(kinds):
         starts = kinds[index : index + 2] == ["label", "probability"] and "note" in kinds[index:]
-        follows = added and kind in ("probability", "why", "note")
+        follows = added and kind not in ("", "label")
         if starts or follows or (kind and table.columns[index].startswith("predicted ")):
             added.append(table.columns[index])
     return added
