@@ -39,7 +39,7 @@ def nearest_rows(
     cosines = likeness(classifier.texts([text]))
     best = [place for place in np.argsort(-cosines, kind="stable")[:count] if cosines[place] > 0]
     return [
-        Neighbour(int(rows.lines[row]), rows.texts[row], rows.label_names[rows.labels[row]], float(cosine))
+        Neighbour(int(rows.lines[row]), rows.texts[row], ", ".join(rows.names_of(row)), float(cosine))
         for row, cosine in zip(numbers[best], cosines[best], strict=True)
     ]
 

@@ -31,9 +31,22 @@ _ENDED = "The process that runs the models was killed, ran out of memory or cras
 class ModelHost:
     """Safe to call from any thread. A process that has ended is replaced at the next call."""
 
-    def __init__(self, deadline: float = DEADLINE) -> None:
+    def __init__(self, deadline: float = DEADLINE, background: bool = False) -> None:
+        """In the `background`, the process starts when it is first needed, and yields to all others."""
         self._deadline, self._numbers, self._lock = deadline, count(), Lock()
-        self._child = _Child()
+        self._background = background
+        self._child = None if background else _Child(background)
+
+    def start(self) -> "_Child":
+        with self._lock:
+            if self._child is None or self._child.ending:
+                self._child = _Child(self._background)
+            return self._child
+
+    def rest(self) -> None:
+        """Give the process's memory back until the next call."""
+        if self._child:
+            self._child.end("again")
 
     def call(
         self, function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -41,8 +54,7 @@ class ModelHost:
         """Run a module's `function` in the child. A `progress` keyword is called here, and may cancel it."""
         progress: Any = kwargs.pop("progress", None)
         number, replies, cancelled = next(self._numbers), SimpleQueue[tuple[str, Any]](), None
-        with self._lock:
-            child = self._child = _Child() if self._child.ending else self._child
+        child = self.start()
         child.ask(number, (function, args, kwargs, progress is not None), replies)
         try:
             while (reply := replies.get(timeout=self._deadline))[0] == "progress":
@@ -65,8 +77,10 @@ class ModelHost:
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, background: bool) -> None:
         self.channel, self._process = Channel.to_child("trainers.runs.model_host")
+        if background and hasattr(os, "setpriority"):  # before it has threads, which each have their own
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, min(os.nice(0) + 5, 19))
         self.waiting: dict[int, SimpleQueue] = {}
         self.ending = ""  # what waiting requests are told, once it has ended
         Thread(target=self._deliver, name="model host", daemon=True).start()

@@ -35,6 +35,7 @@ class Spec(Record):
     title: str
     created: float
     made_in: str = ""  # the run's folder at that time
+    work: str = ""  # the name of the folder of labels that it was trained from, in the page
 
 
 class Status(Record):
