@@ -12,6 +12,7 @@ import gradio as gr
 from demo.hosting.visitor_files import VisitorFiles, new_place
 from demo.hosting.visitors import User, current_user, user_of
 from demo.served_models import ServedModel
+from demo.works import Works
 from trainers.api import held_out_examples
 from trainers.catalog import RECIPES, TRAINERS
 from trainers.data.dataset import Examples
@@ -47,7 +48,7 @@ class Workspace:
         self.encoders, self._with_encoders = encoders, set[Path]()
         self.host, self.served, self.files, self.training = host, served, files, training
         self.served_folders = {model.folder for model in served.values()}
-        self.jobs = Jobs()
+        self.jobs, self.works = Jobs(), Works(files, encoders)
         self._starting = Lock()
         self._held_out: tuple[object, dict[str, Examples]] = None, {}
         self._reading = Lock()
@@ -78,11 +79,12 @@ class Workspace:
                 return run
         raise UserError("That run is not here any more.")
 
-    def start(self, request: gr.Request, recipe: Recipe) -> Run:
+    def start(self, request: gr.Request, recipe: Recipe, work: str = "") -> Run:
+        """`work` names the labels that the recipe's table was made from, which were within the limits."""
         user = user_of(request)
         allowance = self._allowance(user)
         if not user.is_owner:  # a table past the limits is refused before it waits in the queue
-            for path in filter(None, [recipe.data_file, recipe.test_file]):
+            for path in filter(None, ["" if work else recipe.data_file, recipe.test_file]):
                 _opened(path, self.files.limits.tables, recipe.encoding)
             if isinstance(recipe, EncoderRecipe):
                 recipe = recipe.within(self.encoders)
@@ -101,7 +103,7 @@ class Workspace:
                 if setting.is_path and Path(setting.value).is_file():
                     (run.folder / key).mkdir()
                     kept[key] = shutil.copy(setting.value, run.folder / key)
-            run.write_spec(run.spec().but(settings=recipe.change(kept).values()))
+            run.write_spec(run.spec().but(settings=recipe.change(kept).values(), work=work))
             self.jobs.submit(run, allowance)
         return run
 

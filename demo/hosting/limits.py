@@ -57,6 +57,7 @@ class PublicLimits(Settings):
             ("Memory", f"{self.memory_mb:,} MB a run"),
             ("Model size", f"{self.model_mb:,g} MB"),
             ("Runs", f"deleted {self.run_hours:g} hours after they end, so export what you want to keep"),
+            ("Labels", f"deleted with their table {self.run_hours:g} hours after you last label or train"),
         ]
         of_all = [
             ("Text", f"{MAX_CHARACTERS:,} characters"),

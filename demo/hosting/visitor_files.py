@@ -12,6 +12,7 @@ from demo.hosting.limits import MB, PublicLimits
 from demo.hosting.visitors import User
 from trainers.data.cache import digest
 from trainers.errors import UserError
+from trainers.labelling.work import STORE
 from trainers.runs.run import Run, runs_folder
 from trainers.storage import bytes_in, home, remove
 
@@ -38,6 +39,10 @@ class VisitorFiles:
     def runs(self, user: User) -> Path:
         return runs_folder() if user.is_owner else self.all_runs / user.require_name()
 
+    def works(self, user: User) -> Path:
+        """A visitor's lie among their runs, and so count against the same room and go the same way."""
+        return home() / "labelling" if user.is_owner else self.runs(user)
+
     def transfers(self, user: User) -> Path:
         """For uploads and downloads: the only place that a visitor can download from, or name a file in."""
         return self._owners_transfers if user.is_owner else self.cache / "visitors" / user.require_name()
@@ -47,7 +52,7 @@ class VisitorFiles:
         limits = self.limits
         if bytes_in(self.runs(visitor), self.transfers(visitor)) + more > limits.visitor_mb * MB:
             raise UserError(
-                f"You have reached your {limits.visitor_mb:,g} MB of disk. Delete a run, "
+                f"You have reached your {limits.visitor_mb:,g} MB of disk. Delete a run or a table, "
                 f"or wait: uploads and downloads go after {limits.file_hours:g} hours."
             )
         used = bytes_in(self.all_runs, self.cache) - bytes_in(self.cache / "owner")
@@ -70,9 +75,9 @@ class VisitorFiles:
         _remove_empty_folders(self.cache / "visitors")
 
     def _sweep_home(self) -> None:
-        """The owner's runs lie elsewhere, and are never looked at."""
+        """The owner's runs and labels lie elsewhere, and are never looked at."""
         for folder in self.all_runs.glob("*/*"):
-            ended = folder / "status.json" if (folder / "status.json").exists() else folder
+            ended = next(filter(Path.exists, [folder / "status.json", folder / STORE]), folder)
             if not Run(folder).status().live:
                 _remove_after(folder, 3600 * self.limits.run_hours, ended)
         _remove_empty_folders(self.all_runs)

@@ -1,5 +1,6 @@
 """Rows of a model's data: behind a cell of the confusion matrix, probably mislabelled, or near a text."""
 
+import json
 import time
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.events import on, plain_message, progress_of
+from demo.hosting.visitors import user_of
 from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown
 from demo.panels.fold import Fold
@@ -20,10 +22,12 @@ from trainers.data.table_dataset import read_for_scoring
 from trainers.errors import UserError
 from trainers.insight.nearest import nearest_rows
 from trainers.insight.suspects import find_suspects
+from trainers.labelling.ledger import key_of
 from trainers.model.card import TaskCard
 from trainers.model.folder import read_card
 from trainers.model.held_out import HeldOutAnswers
 from trainers.phrasing import percent
+from trainers.runs.run import Run
 
 _MOST_EXAMPLES = 50
 _MOST_SUSPECTS = 300
@@ -32,12 +36,21 @@ PICKS_CELL = """element.addEventListener('click', (event) => {
   const cell = event.target.closest('[id^="cell-"]');
   if (cell) trigger('click', {picked: cell.id});
 });"""
-_PICKS_EXAMPLE = """element.addEventListener('click', (event) => {
+_PICKS_EXAMPLE = """element.addEventListener('click', async (event) => {
   const example = event.target.closest('button[value]');
   if (!example) return;
   trigger('click', {picked: example.value});
   const box = element.closest('[role=tabpanel]').querySelector('.predict');
+  element.dispatchEvent(new CustomEvent('step', {detail: 'use', bubbles: true}));
+  await new Promise(requestAnimationFrame);
   box.scrollIntoView({behavior: 'smooth', block: 'center'});
+});"""
+
+_OPENS_WORK = """element.addEventListener('click', (event) => {
+  const {work, keys} = event.target.closest('button[data-work]')?.dataset ?? {};
+  if (!work) return;
+  const detail = {work, keys: JSON.parse(keys)};
+  element.dispatchEvent(new CustomEvent('open-work', {detail, bubbles: true}));
 });"""
 
 
@@ -156,7 +169,7 @@ def _example_list(texts: list[tuple[str, float]]) -> Markup:
 def suspects_panel(tab: TabContext) -> None:
     fold = Fold("Labels that are probably wrong")
     with fold.section:
-        listing = gr.HTML(note("Looking…"))
+        listing = gr.HTML(note("Looking…"), js_on_load=_OPENS_WORK)
 
     def show(choice: str | None, request: gr.Request) -> Markup:
         folder = tab.folder(request, choice)
@@ -173,9 +186,13 @@ def suspects_panel(tab: TabContext) -> None:
             for s in suspects[:_MOST_SUSPECTS]
         ]
         caption = f"{basis} On {len(suspects):,} it was sure of another class."
-        return note(caption) + table(
-            ["Line", "Text", "Labelled", "Reads like", "How sure"], rows, numbers=(0, 4)
-        )
+        listed = table(["Line", "Text", "Labelled", "Reads like", "How sure"], rows, numbers=(0, 4))
+        work = "" if choice in tab.workspace.served else Run(folder).spec().work
+        if not (work and tab.workspace.works.has(user_of(request), work)):
+            return note(caption) + listed
+        keys = json.dumps([key_of(suspect.text) for suspect in suspects[:_MOST_SUSPECTS]])
+        button = Markup('<button class="act" data-work="{}" data-keys="{}">Correct them one by one</button>')
+        return note(caption) + button.format(work, keys) + listed
 
     fold.keep_fresh([tab.model.change, tab.model_version.change], show, [tab.model], [listing])
 

@@ -20,8 +20,11 @@ from demo.views.markup import excerpt, heading, note, short_label, table
 from demo.workspace import Choices
 from trainers.errors import UserError
 from trainers.model.folder import read_card
+from trainers.model.metrics import Scores
 from trainers.phrasing import duration, percent
 from trainers.runs.run import Guess, Run, Status
+
+_NO_LABEL = "no label"  # where a row can have several
 
 
 class RunView:
@@ -149,12 +152,18 @@ class RunView:
         except UserError as error:
             return note(plain_message(error), "failure")
         results = "; ".join(
-            f"{task.name} " * (len(tasks) > 1) + f"{percent(task.scores.accuracy)} {task.scored_on} accuracy"
+            (f"{task.name} " if len(tasks) > 1 else "") + _result(task.scores, task.scored_on)
             for task in tasks
             if task.scores
         )
         results = results or "it has no score"
         return note(f"Finished in {duration(status.seconds)}: {results}. It is in the Model list.", "success")
+
+
+def _result(scores: Scores, scored_on: str | None) -> str:
+    if scores.micro_f1 is None:
+        return f"{percent(scores.accuracy)} {scored_on} accuracy"
+    return f"{scores.macro_f1:.3f} {scored_on} macro-F1"  # few rows have every one of their labels right
 
 
 def _progress(text: str, share: float | None) -> Markup:
@@ -176,8 +185,10 @@ def _guess_table(guesses: list[Guess]) -> Markup:
     rows = [
         (
             excerpt(guess.text, 110),
-            short_label(guess.predicted),
-            right if guess.predicted == guess.actual else wrong.format(short_label(guess.actual)),
+            short_label(guess.predicted or _NO_LABEL),
+            right
+            if guess.predicted == guess.actual
+            else wrong.format(short_label(guess.actual or _NO_LABEL)),
         )
         for guess in guesses
     ]

@@ -74,17 +74,15 @@ class SettingsForm:
         on([*turned, self._edits.change], foresee, self.inputs, outlook)
         on([*turned, detailed.change], offer_uploads, subject, list(self._uploads.values()))
 
-    def recipe(
-        self, values: dict[Component, Any], request: gr.Request, given: dict[str, Any] | None = None
-    ) -> Recipe:
-        """As the form has it. `values` are those of `inputs`, and `given` are settings from elsewhere."""
+    def recipe(self, values: dict[Component, Any], request: gr.Request) -> Recipe:
+        """As the form has it. `values` are those of `inputs`."""
         name = values[self._subject]
         recipe = self._recipe_for(name, request)
         settings = recipe.settings()
         uploads = {key: values[field] for key, field in self._uploads.items() if key in settings}
         uploaded = {key: path for key, path in uploads.items() if path}
         changed = changed_by(recipe, json.loads(values[self._edits]).get(name, {}))
-        return changed.change(uploaded | {key: value or "" for key, value in (given or {}).items()})
+        return changed.change(uploaded)
 
     def _draw_featured(self, name: str, edits: str, request: gr.Request) -> None:
         with suppress(UserError):  # the outlook says why

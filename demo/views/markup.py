@@ -90,10 +90,17 @@ def excerpt(text: str, length: int = 160) -> str:
 
 def score_tiles(scores: Scores) -> Markup:
     low, high = map(percent, scores.interval)
+    name = "Accuracy" if scores.micro_f1 is None else "Rows with all labels right"
+    micro = (
+        []
+        if scores.micro_f1 is None
+        else [("Micro-F1", f"{scores.micro_f1:.3f}", "every label counts the same")]
+    )
     return tiles(
         [
-            ("Accuracy", percent(scores.accuracy), f"95% interval {low} to {high}"),
+            (name, percent(scores.accuracy), f"95% interval {low} to {high}"),
             ("Macro-F1", f"{scores.macro_f1:.3f}", "every class counts the same"),
+            *micro,
             ("Calibration error", f"{scores.calibration_error:.3f}", "gap between confidence and accuracy"),
         ]
     )

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.demo.driving import answer, choose, open_tab, outcome, predict, start_training, unfold
+from tests.demo.steps import bring, go_on, go_to
 from tests.encoders.test_recipes import keyword_rows
 from tests.made_up import train_here, write_table
 from tests.tiny_encoder import write_encoder
@@ -25,6 +26,8 @@ def name_encoder(tab, name):
 
 def test_the_size_of_the_download_stands_by_the_button(page):
     tab = open_tab(page, "Your data")
+    expect(tab.get_by_text("Labelling here first downloads")).to_contain_text("(91 MB)")
+    go_to(tab, "Train")
     expect(tab.get_by_text("134 MB")).to_be_visible()
     name_encoder(tab, "none")
     expect(tab.get_by_text("134 MB")).to_have_count(0)
@@ -43,8 +46,10 @@ def test_a_visitor_uses_an_allowed_encoder_and_sees_only_their_own_rows(launch, 
     unfold(tab, "Nearest training rows")
     expect(tab.locator(".block.nearest")).to_contain_text("Only the person who trained")
 
-    tab.locator("input[type=file]").first.set_input_files(rows_file)
+    go_to(tab, "Table")
+    bring(tab, rows_file)
     expect(tab.locator(".block.overview")).to_contain_text("No row was dropped")
+    go_on(tab)
     name_encoder(tab, "other")
     start_training(tab)
     expect(page.get_by_text("has to be one of these here: auto, none, allowed")).to_be_visible()
@@ -52,6 +57,7 @@ def test_a_visitor_uses_an_allowed_encoder_and_sees_only_their_own_rows(launch, 
     choose(tab, "architecture", "encoder")
     start_training(tab)
     assert "Finished" in outcome(tab)
+    go_to(tab, "Use")
     predict(tab, ROWS[1][0])
     expect(answer(tab)).to_have_text(ROWS[1][1])
     expect(tab.locator(".block.nearest tbody tr").first).to_contain_text(ROWS[1][0])

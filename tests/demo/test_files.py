@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from tests.demo.driving import open_tab, outcome, start_training, unfold
+from tests.demo.steps import go_on, go_to
 from tests.made_up import topic_rows, write_table
 
 
@@ -46,16 +47,20 @@ def test_a_table_trains_in_the_encoding_chosen_and_the_next_starts_afresh(page, 
     expect(overview).to_contain_text("Read as ")
     set_encoding(tab, "cp852")
     expect(overview).to_contain_text("žluť fruit")
+    go_on(tab)
     start_training(tab, time_budget=10)
     assert "accuracy" in outcome(tab)
-    unfold(tab, "Report")
+    go_to(tab, "Check")
     expect(tab.get_by_role("img", name="Confusion matrix")).to_contain_text("žluť fruit")
 
+    go_to(tab, "Table")
     upload(
         tab, write_table(tmp_path / "new.csv", [(f"naïve {text}", topic) for text, topic in topic_rows(60)])
     )
     expect(overview).to_contain_text("Read as utf-8")
     expect(overview).to_contain_text("naïve")
+    go_to(tab, "Train")  # with no Continue, it still means the new table
+    expect(tab.locator(".block.subject")).to_contain_text("new.csv")
     expect(tab.locator(".block.status").get_by_text("accuracy")).to_be_hidden()
 
 

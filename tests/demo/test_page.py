@@ -8,6 +8,7 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.demo.driving import answer, choose, open_tab, outcome, predict, start_training, unfold
+from tests.demo.steps import go_on, go_to
 from tests.made_up import topic_rows, train_here, write_table
 from tests.waiting import until
 from trainers.runs.run import list_runs
@@ -143,14 +144,17 @@ def test_from_a_table_to_a_labelled_download(page, tmp_path):
     expect(tab.locator(".block.overview")).to_contain_text(MARKUP)
     expect(tab.locator(".block.overview").get_by_role("row", name="dropped")).to_contain_text("122")
 
+    go_on(tab)
     start_training(tab)
     assert "cross-validation accuracy" in outcome(tab)
+    go_to(tab, "Use")
     predict(tab, "a ripe mango")
     expect(answer(tab)).to_have_text(MARKUP)
-    unfold(tab, "Report")
+    go_to(tab, "Check")
     expect(tab).to_contain_text("Always the commonest class")
     expect(tab.get_by_role("img", name="Confusion matrix")).to_contain_text(MARKUP[:20])
 
+    go_to(tab, "Use")
     unfold(tab, "Label or score a file")
     more = write_table(
         tmp_path / "more.csv",

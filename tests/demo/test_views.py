@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import trainers
 from tests.demo.driving import answer, choose, open_tab, predict, unfold
+from tests.demo.steps import go_to
 from tests.made_up import TOPICS, topic_rows, train_here, write_table
 from tests.waiting import until
 from trainers.model.folder import read_card
@@ -141,10 +142,14 @@ def test_a_larger_textcnn_its_phrases_and_its_mistakes(page):
 
 def test_labels_that_are_probably_wrong(page):
     tab = open_tab(page, "Your data")
+    go_to(tab, "Check")
     expect(tab.get_by_label("Model", exact=True)).to_have_value("own")
     unfold(tab, "Labels that are probably wrong")
     expect(tab.get_by_role("row", name=re.compile(r"^2 .* tool fruit"))).to_be_visible()
     expect(tab).not_to_contain_text("<br")
+    tab.locator("[id='cell-0-0']").click()
+    tab.locator(".examples button").first.click()  # it is tried in the step that has the box
+    expect(answer(tab)).to_be_visible()
     unfold(tab, "Take it with you")
     expect(tab.locator(".block.contents")).to_contain_text("No text of your table goes with it")
 
@@ -157,8 +162,8 @@ def test_an_imported_model_has_no_table_to_look_in(page, app, tmp_path):
     expect(tab.locator(".block.runs")).to_contain_text("(imported)")
     tab = open_tab(page, "Your data")
     expect(tab.get_by_label("Model", exact=True)).to_have_value(re.compile("imported"))
-    for title in ("Labels that are probably wrong", "Report"):
-        unfold(tab, title)
+    go_to(tab, "Check")
+    unfold(tab, "Labels that are probably wrong")
     gone = "The table that this model was trained on is not here."
     expect(tab.locator(".section", has_text="probably wrong")).to_contain_text(gone)
     tab.locator("[id='cell-0-0']").click()

@@ -1,0 +1,1 @@
+"""The panels that only the steps of the Your data tab have."""
