@@ -12,10 +12,10 @@ from demo.hosting.visitors import User, user_of
 from demo.links import follow_link
 from demo.panels.context import TabContext
 from demo.tabs import multitask, own_data, runs, sentiment, single_model, surname, textcnn
-from demo.views.markup import facts
 from demo.web_api import add_endpoints
 from demo.workspace import Workspace
 from trainers.catalog import TRAINERS
+from trainers.views.markup import facts
 
 TABS = (sentiment, surname, textcnn, multitask, own_data)
 THEME = gr.themes.Default(

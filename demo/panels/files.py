@@ -11,14 +11,14 @@ from markupsafe import Markup
 from demo.events import on, plain_message, progress_of
 from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown
-from demo.panels.report import score_sheet
-from demo.views.markup import heading, join, note, shorten, table
 from trainers.data import tables
 from trainers.data.table_dataset import column_to_use
 from trainers.data.tables import Table, choose_label_column, choose_text_column, label_choices, read_labelled
 from trainers.errors import UserError
 from trainers.insight.evaluation import score_rows
 from trainers.insight.labelling import label_file, promise_of
+from trainers.views.markup import heading, join, note, shorten, table
+from trainers.views.report import score_sheet
 
 FORMATS = ", ".join(tables.FORMATS)
 _ENCODINGS = {

@@ -7,8 +7,8 @@ import gradio as gr
 
 from demo.events import Trigger, on, plain_message
 from demo.panels.fields import browser_flag, in_browser
-from demo.views.markup import note
 from trainers.errors import UserError
+from trainers.views.markup import note
 
 
 class Fold:

@@ -10,12 +10,12 @@ from gradio.components import Component
 from demo.events import Trigger, on
 from demo.panels.fields import RunTimeDropdown, browser_flag, browser_text, in_browser, with_choices
 from demo.panels.settings_form import SettingsForm, changed_settings
-from demo.views.markup import note
 from demo.workspace import Workspace
 from trainers.api import recipe_behind
 from trainers.catalog import recipe_of
 from trainers.model.folder import read_card
 from trainers.training.recipe import Recipe
+from trainers.views.markup import note
 
 _HIDE = "() => ({__type__: 'update', visible: false})"
 

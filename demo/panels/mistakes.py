@@ -13,7 +13,6 @@ from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown
 from demo.panels.fold import Fold
 from demo.panels.predict import Answer, PredictPanel
-from demo.views.markup import excerpt, join, note, short_label, short_labels, table, with_line_breaks
 from demo.workspace import Choices
 from trainers.api import recipe_behind, table_behind
 from trainers.data.progress import Progress, silent
@@ -28,6 +27,7 @@ from trainers.model.folder import read_card
 from trainers.model.held_out import HeldOutAnswers
 from trainers.phrasing import percent
 from trainers.runs.run import Run
+from trainers.views.markup import excerpt, join, note, short_label, short_labels, table, with_line_breaks
 
 _MOST_EXAMPLES = 50
 _MOST_SUSPECTS = 300

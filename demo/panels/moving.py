@@ -14,7 +14,6 @@ from demo.panels.fold import Fold
 from demo.panels.must_pass.panel import must_pass_panel
 from demo.panels.predict import PredictPanel
 from demo.panels.report import report_panel
-from demo.views.markup import note
 from demo.workspace import Workspace
 from trainers.errors import UserError
 from trainers.exporting.archive import zip_model
@@ -23,6 +22,7 @@ from trainers.model.card import Card
 from trainers.model.folder import read_card
 from trainers.phrasing import duration
 from trainers.processes import start_module
+from trainers.views.markup import note
 
 _FORMATS = [("TextLab zip", "zip"), ("ONNX", "onnx"), ("MindIR", "mindir"), ("Space", "space")]
 _ABOUT = (

@@ -11,21 +11,16 @@ from demo.events import on, plain_message, progress_of
 from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
 from demo.panels.fields import browser_text, in_browser, with_choices
-from demo.views.markup import note, short_labels
 from trainers.catalog import SHIPPED, encoders_of
 from trainers.encoders.store import KNOWN, find
 from trainers.errors import UserError
 from trainers.model.classifier import NO_OPINION, Classifier, Prediction
 from trainers.model.folder import fetch_encoders
 from trainers.storage import ASSETS
+from trainers.views.markup import note, short_labels
+from trainers.views.wording import TITLES
 
 TOP_CLASSES = 5
-TITLES = {
-    "SST-1": "Five grades (SST-1)",
-    "SST-2": "Polarity (SST-2)",
-    "SUBJ": "Subjectivity (SUBJ)",
-    "IMDB": "As a review (IMDB)",
-}
 _MAKE_LINK = """(text, model) => {
   // A frame has cookies of its own, so a link from there has to open in the Hub's frame again.
   const name = %s, hub = %s;

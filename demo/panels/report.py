@@ -1,22 +1,17 @@
 """How good the chosen model is, and how it was trained. It is all read from `model.json`."""
 
 import gradio as gr
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeRadio
 from demo.panels.fold import Fold
 from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
 from demo.panels.predict import PredictPanel
-from demo.views import markup
-from demo.views.charts import curves, line_chart
-from demo.views.markup import heading, note, shorten, table
-from demo.views.plots import confusion_figure
-from trainers.model.card import Card, TaskCard
-from trainers.model.metrics import Scores
-from trainers.phrasing import duration, percent
-
-_PRECISIONS = 80, 90, 95, 99
+from trainers.views import markup
+from trainers.views.charts import curves
+from trainers.views.markup import heading
+from trainers.views.report import method_sheet, result_sheet
 
 
 def report_panel(tab: TabContext, predict: PredictPanel) -> None:
@@ -39,8 +34,10 @@ def report_panel(tab: TabContext, predict: PredictPanel) -> None:
         tried = heading("What was tried") + markup.trial_table(trials) if trials else Markup("")
         cells = cell_choices(shown)
         return [
-            _results(card, shown),
-            gr.update(value=curves(card.curves, stage_name) + tried + _method(card, shown), visible=True),
+            result_sheet(card, shown),
+            gr.update(
+                value=curves(card.curves, stage_name) + tried + method_sheet(card, shown), visible=True
+            ),
             gr.update(choices=list(tasks), value=shown.name, visible=len(tasks) > 1),
             gr.update(choices=stages, value=stage_name if stages else None, visible=len(stages) > 1),
             gr.update(choices=cells, value=None, visible=bool(cells)),
@@ -48,81 +45,3 @@ def report_panel(tab: TabContext, predict: PredictPanel) -> None:
 
     triggers = [tab.model.change, tab.model_version.change, task.input, stage.input]
     fold.keep_fresh(triggers, show, [tab.model, task, stage], [scores, method, task, stage, cell])
-
-
-def score_sheet(scores: Scores) -> Markup:
-    pair, by_class = (
-        Markup('<div class="pair"><div>{}</div><div>{}</div></div>'),
-        heading("By class") + markup.class_table(scores),
-    )
-    if scores.micro_f1 is None:
-        by_class = pair.format(by_class, heading("Confusion matrix") + confusion_figure(scores))
-    return markup.score_tiles(scores) + by_class
-
-
-def _when_to_answer(task: TaskCard) -> Markup:
-    if not (task.scores and task.promises and task.scores.precision_curve):
-        return Markup("")
-    points = [(100 * cut.share, 100 * cut.precision) for cut in task.scores.precision_curve]
-    chart = line_chart("Precision, %", "Rows answered, surest first, %", {"scored rows": points})
-    rows = [
-        (f"{wanted}%", percent(cut.share), percent(cut.confidence))
-        if cut
-        else (f"{wanted}%", "too few rows to promise it", "")
-        for wanted in _PRECISIONS
-        for cut in [task.cut_for(wanted / 100)]
-    ]
-    promised = table(["Promised precision", "Rows answered", "From a confidence of"], rows, numbers=range(3))
-    basis = note(
-        "Each promise is a lower bound on validation rows, at 99% confidence. "
-        "Label a file with one to have the rest marked."
-    )
-    return heading("When to leave it to a person") + Markup('<div class="pair">{}<div>{}</div></div>').format(
-        chart, promised + basis
-    )
-
-
-def _other_tests(card: Card) -> Markup:
-    rows = [(figure.name, f"{figure.value:.3f}", f"{figure.examples:,}") for figure in card.figures]
-    return (
-        heading("Other tests") + table(["Test", "Result", "Texts"], rows, numbers=(1, 2))
-        if rows
-        else Markup("")
-    )
-
-
-def _results(card: Card, task: TaskCard) -> Markup:
-    unfinished = note(
-        None if card.finished else "This run has not finished, so it has not been tested.", "strong"
-    )
-    if task.scores is None and card.finished:
-        return note("This model has no held-out data.", "strong")
-    if task.scores is None:
-        return unfinished + note("Let it finish for a score, or score it on a labelled file of your own.")
-    basis = note(f"Scored on {task.scores.examples:,} {markup.SCORED_ON[task.scored_on]}.")
-    if task.scored_on == "training":
-        basis = note(
-            f"This model has no held-out data. The figures are on the {task.scores.examples} examples "
-            "that it trained on, and say nothing about new sentences.",
-            "strong",
-        )
-    return unfinished + basis + score_sheet(task.scores) + _other_tests(card) + _when_to_answer(task)
-
-
-def _method(card: Card, task: TaskCard) -> Markup:
-    facts = [
-        ("Recipe", f"{card.recipe}, seed {card.settings.get('seed')}"),
-        ("Data", card.data),
-        ("Trained on", f"{task.train_examples:,} examples"),
-        ("Networks", ", ".join(task.heads)),
-        *(("Encoder", f"{encoder.name}, digest {encoder.digest[:12]}") for encoder in card.encoders),
-        ("Time", duration(card.seconds)),
-        ("Versions", ", ".join(f"{name} {number}" for name, number in card.versions.items())),
-        *(("Note", shorten(remark, 400)) for remark in card.remarks),
-    ]
-    settings = table(
-        ["Setting", "Value"], [(key, escape(value)) for key, value in card.settings.items() if value != ""]
-    )
-    return heading("How it was trained") + Markup(
-        "{}<details><summary>Every setting</summary>{}</details>"
-    ).format(markup.facts(facts), settings)

@@ -15,14 +15,14 @@ from demo.panels.fields import (
     in_browser,
     with_choices,
 )
-from demo.views.charts import curves
-from demo.views.markup import excerpt, heading, note, short_label, table
 from demo.workspace import Choices
 from trainers.errors import UserError
 from trainers.model.folder import read_card
 from trainers.model.metrics import Scores
 from trainers.phrasing import duration, percent
 from trainers.runs.run import Guess, Run, Status
+from trainers.views.charts import curves
+from trainers.views.markup import excerpt, heading, note, short_label, table
 
 _NO_LABEL = "no label"  # where a row can have several
 

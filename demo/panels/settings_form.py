@@ -14,13 +14,13 @@ from markupsafe import Markup
 
 from demo.events import on, plain_message
 from demo.panels.fields import browser_flag, browser_text, in_browser
-from demo.views.markup import note
 from trainers.catalog import RECIPES
 from trainers.encoders.store import KNOWN
 from trainers.errors import UserError
 from trainers.phrasing import duration
 from trainers.training.configuration import Setting, parse_changes
 from trainers.training.recipe import Recipe
+from trainers.views.markup import note
 
 # These come from an upload and its preview, in the tab that has one.
 TABLE_SETTINGS = ("data_file", "test_file", "text_column", "label_column", "encoding")

@@ -9,11 +9,11 @@ from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeSlider
 from demo.panels.fold import Fold
 from demo.panels.predict import Answer, PredictPanel
-from demo.views.markup import note, short_labels, table
 from demo.views.textcnn import plane_view, steps_view
 from trainers.errors import UserError
 from trainers.insight.textcnn_steps import exciting_phrases, textcnn_in, trace, words_of
 from trainers.model.card import Card, Point
+from trainers.views.markup import note, short_labels, table
 
 
 def textcnn_panel(tab: TabContext, predict: PredictPanel) -> None:

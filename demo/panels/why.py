@@ -11,10 +11,10 @@ from demo.events import on, plain_message
 from demo.panels.context import TabContext
 from demo.panels.fold import Fold
 from demo.panels.predict import Answer, PredictPanel
-from demo.views.charts import line_chart
-from demo.views.markup import heading, join, note, short_label, short_labels
 from trainers.errors import UserError
 from trainers.insight.explanation import Influence, influences_on, read_along
+from trainers.views.charts import line_chart
+from trainers.views.markup import heading, join, note, short_label, short_labels
 
 _FAINTEST_FULL_COLOUR = 0.5  # in log-odds, so that a text where nothing matters does not look dramatic
 _MOST_LINES = 4

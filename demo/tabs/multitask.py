@@ -13,7 +13,6 @@ from demo.panels.moving import closing_panels
 from demo.panels.predict import Answer, PredictPanel, predict_panel
 from demo.panels.train import train_panel
 from demo.panels.why import why_panel
-from demo.views.markup import heading, join, note, table
 from trainers import multitask
 from trainers.errors import UserError
 from trainers.insight.gates import gate_openings
@@ -21,6 +20,7 @@ from trainers.model.card import Trial
 from trainers.model.folder import read_card
 from trainers.plans.sharing import SINGLE, TASKS
 from trainers.storage import ASSETS
+from trainers.views.markup import heading, join, note, table
 
 TRAINER = multitask.TRAINER
 TITLE = "Multi-task"

@@ -8,7 +8,6 @@ from demo.panels.fields import RunTimeDropdown
 from demo.panels.manage_runs import manage_panel
 from demo.panels.moving import import_panel
 from demo.views.comparison import Entry, comparison
-from demo.views.markup import note, short_label, shorten, table
 from demo.workspace import Workspace
 from trainers.errors import UserError
 from trainers.model.classifier import Classifier
@@ -16,6 +15,7 @@ from trainers.model.folder import read_card
 from trainers.phrasing import duration, percent
 from trainers.runs.run import Run, Spec
 from trainers.storage import bytes_in
+from trainers.views.markup import note, short_label, shorten, table
 
 TITLE = "Runs"
 LEAD = "Everything that you have trained. Set several side by side, or tidy up."

@@ -6,6 +6,7 @@ from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.train import train_panel
 from demo.panels.why import reading_panel, why_panel
 from trainers import surname
+from trainers.views.wording import SURNAME_CAVEAT
 
 TRAINER = surname.TRAINER
 TITLE = "Surname"
@@ -13,9 +14,7 @@ LEAD = "Which of 18 languages does a surname's spelling suggest?"
 
 
 def build(tab: TabContext) -> PredictPanel:
-    predict = predict_panel(
-        tab, "Surname", caveat="This is a guess about spelling, not about a person or where they are from."
-    )
+    predict = predict_panel(tab, "Surname", caveat=SURNAME_CAVEAT)
     why_panel(tab, predict)
     reading_panel(tab, predict)
     train_panel(tab)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from demo.views.charts import Line, line_chart
-from demo.views.markup import heading, join, note, table
 from trainers.errors import UserError
 from trainers.model.card import Card
 from trainers.model.held_out import HeldOutAnswers, compare
 from trainers.phrasing import percent
+from trainers.views.charts import Line, line_chart
+from trainers.views.markup import heading, join, note, table
 
 CHANCE = 0.05
 _CONTEXT = 20  # characters shown on each side of where two settings differ

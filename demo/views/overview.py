@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 from markupsafe import Markup
 
-from demo.views.markup import heading, join, note, shorten, table, tiles
 from trainers.data.dataset import text_key
 from trainers.data.tables import LabelledRows, Notice, check_trainable
 from trainers.errors import UserError
 from trainers.labelling.tables import Brought
 from trainers.labelling.work import Listed, title_of
+from trainers.views.markup import heading, join, note, shorten, table, tiles
 
 _PREVIEW_ROWS = 6
 _MOST_NOTICES = 2000

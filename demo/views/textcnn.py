@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 
-from demo.views.markup import heading, join, note, short_labels, shorten, table
 from trainers.insight.textcnn_steps import Steps
 from trainers.model.target import ONE_LABEL
+from trainers.views.markup import heading, join, note, short_labels, shorten, table
 
 # A large network is shown in part; one more row sums up the filters that are left out.
 MOST_FILTERS, MOST_DIMENSIONS, MOST_WORDS, MOST_CLASSES = 12, 6, 30, 4

@@ -9,13 +9,13 @@ import pytest
 
 from demo.panels.settings_form import PARTNERS, changed_by
 from demo.views.comparison import Entry, comparison
-from demo.views.markup import excerpt, short_labels
-from demo.views.plots import confusion_figure
 from trainers.catalog import RECIPES, SHIPPED
 from trainers.errors import UserError
 from trainers.model.folder import read_card
 from trainers.model.target import ONE_LABEL
 from trainers.phrasing import percent
+from trainers.views.markup import excerpt, short_labels
+from trainers.views.plots import confusion_figure
 
 
 def entry(title, shipped, **changes):

@@ -20,9 +20,9 @@ from demo.panels.fields import RunTimeDropdown, browser_text, in_browser
 from demo.panels.must_pass.lists import COLUMNS, LONGEST_TEXT, MOST_TEXTS, Entry, MustPassList, entries_in
 from demo.panels.must_pass.verdicts import sheets, verdicts_on
 from demo.panels.predict import PredictPanel
-from demo.views.markup import note, short_labels
 from trainers.data.tables import write_table
 from trainers.errors import UserError
+from trainers.views.markup import note, short_labels
 
 _NOW = "String(performance.now())"
 # The second click of two would land on the row that has moved up.

@@ -12,7 +12,6 @@ from demo.events import plain_message
 from demo.hosting.limits import MB
 from demo.panels.context import TabContext
 from demo.panels.must_pass.lists import COLUMNS, Entry
-from demo.views.markup import heading, join, short_label, shorten, table
 from trainers.data.progress import Progress, part_of
 from trainers.data.tables import LabelledRows, label_key
 from trainers.encoders.store import KNOWN, find
@@ -21,6 +20,7 @@ from trainers.insight.evaluation import score_rows
 from trainers.model.card import Card
 from trainers.model.folder import data_files, read_card
 from trainers.phrasing import megabytes
+from trainers.views.markup import heading, join, short_label, shorten, table
 
 _NEWEST_RUNS = 5  # the model host keeps six, so the chosen one stays loaded for Predict
 _LARGE = 50 * MB

@@ -8,12 +8,12 @@ from demo.hosting.visitors import user_of
 from demo.panels.context import TabContext
 from demo.panels.steps.stepper import Stepper
 from demo.views.comparison import CHANCE
-from demo.views.markup import heading, note, tiles
 from trainers.api import recipe_behind, table_behind
 from trainers.errors import UserError
 from trainers.labelling.comparison import OldAndNew, old_and_new
 from trainers.model.folder import read_card
 from trainers.phrasing import percent
+from trainers.views.markup import heading, note, tiles
 
 
 def old_and_new_panel(tab: TabContext, steps: Stepper) -> None:

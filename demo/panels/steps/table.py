@@ -15,7 +15,6 @@ from demo.panels.context import TabContext
 from demo.panels.fields import RunTimeDropdown, in_browser
 from demo.panels.files import FORMATS, encoding_field, encoding_note
 from demo.panels.steps.stepper import Stepper
-from demo.views.markup import note
 from demo.views.overview import earlier_tables, overview
 from trainers.data.tables import (
     Table,
@@ -32,6 +31,7 @@ from trainers.labelling.giving_back import ADDED_LABELS
 from trainers.labelling.tables import Brought
 from trainers.labelling.work import title_of
 from trainers.storage import ASSETS
+from trainers.views.markup import note
 
 SAMPLE = ASSETS / "support-tickets.csv"
 _NO_LABELS, _NO_WORK = ("No labels yet", ""), ("Nothing: start afresh", "")

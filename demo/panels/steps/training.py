@@ -12,12 +12,12 @@ from demo.panels.context import TabContext
 from demo.panels.fields import in_browser
 from demo.panels.steps.stepper import Stepper
 from demo.panels.train import train_panel
-from demo.views.markup import heading, note
 from trainers.errors import UserError
 from trainers.labelling.tables import training_settings
 from trainers.labelling.work import STORE
 from trainers.runs.run import Run
 from trainers.training.recipe import Recipe
+from trainers.views.markup import heading, note
 
 _NO_TABLE = "Bring a table first, or try the sample."
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from markupsafe import Markup
 
-from demo.views.markup import note, short_labels
 from trainers.model.metrics import Scores
+from trainers.views.markup import note, short_labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
