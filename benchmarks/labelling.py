@@ -185,6 +185,7 @@ def waits(train: Rows, test: Rows, scratch: Path, draws: int) -> None:
         for rows in (padded, texts):  # the first also waits for the learner's process to start
             write_table(path := scratch / f"{len(rows)}.csv", ["id", "text"], enumerate(rows))
             (page := browser.new_page()).goto(f"{server.url}?tab=own-data")
+            page.set_default_timeout(300_000)
             page.get_by_role("button", name="Try a sample table").wait_for()
             start, reached = time.perf_counter(), []
             page.locator(".upload input").set_input_files(path)

@@ -14,7 +14,10 @@ function classesView() {
       .map(learnClass);
     act({ do: "add", classes }, `Added ${classes.join(", ")}`);
   };
-  const names = field("Class names, with commas between", { maxLength: 100000 });
+  const names = field("Class names, with commas between", {
+    placeholder: "refund, delivery, …",
+    maxLength: 100000,
+  });
   names.onpaste = (event) => {
     event.preventDefault(); // an input would run a pasted column's lines together
     const lines = event.clipboardData
@@ -50,7 +53,7 @@ function classesView() {
     const made = make(
       "section.card.class",
       { style: colourOf(name), "aria-label": name },
-      make("header", null, make("b", { dir: "auto" }, name), size),
+      make("header", null, make("b", { dir: "auto" }, breakable(name)), size),
       examples,
       entry(field("Type an example", { maxLength: 5000 }), "Add", addExample),
       make(
@@ -76,14 +79,8 @@ function classesView() {
   const trying = make("div.trying", null, trial, guesses);
   return {
     title: "Classes",
-    element: make(
-      "div",
-      null,
-      make(
-        "p.advice",
-        null,
-        "Two names are enough for first guesses. A few examples of each make them better.",
-      ),
+    element: withAdvice(
+      "Type class names, with commas between. Two are enough for first guesses, and examples improve them.",
       entry(names, "Add classes", addClasses),
       trying,
       grid,

@@ -75,9 +75,11 @@ function turnTo(name, ...details) {
   for (const [other, view] of Object.entries(views)) view.element.hidden = other !== name;
   for (const item of menu.children) item.setAttribute("aria-current", item.name === name);
   views[name].enter?.(...details);
-  if (menu.getBoundingClientRect().top < 0) menu.scrollIntoView();
   remember();
   draw();
+  // On a phone, a text and all its buttons fit only without the page's heading.
+  const isCutOff = name === "text" && views.text.element.getBoundingClientRect().bottom > innerHeight;
+  if (isCutOff || menu.getBoundingClientRect().top < 0) root.scrollIntoView();
 }
 
 function draw() {

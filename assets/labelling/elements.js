@@ -43,6 +43,8 @@ function entry(input, title, take) {
   return make("form.entry", { onsubmit }, input, make("button.act", null, title));
 }
 
+const withAdvice = (advice, ...children) => make("div", null, make("p.advice", null, advice), ...children);
+
 // Draws only when `data` has changed, so that nothing is replaced under a finger.
 function redraw(parent, data, draw) {
   const shown = JSON.stringify(data);

@@ -57,15 +57,8 @@ function groupsView() {
   const advice = "Name a group by its first text. Give two the same name to merge them. ";
   return {
     title: "Groups",
-    element: make(
-      "div",
-      null,
-      make(
-        "p.advice",
-        null,
-        advice,
-        button(".link", () => turnTo("classes"), "Or type your class names."),
-      ),
+    element: withAdvice(
+      [advice, button(".link", () => turnTo("classes"), "Or type your class names.")],
       grid,
       waiting,
       make(

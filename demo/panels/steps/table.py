@@ -47,8 +47,9 @@ _PICKS_WORK = """element.addEventListener('click', (event) => {
 def table_panel(tab: TabContext, steps: Stepper, work: gr.HTML) -> list[Trigger]:
     """`work` holds the name of the work that the later steps are about. Returns triggers for a new upload."""
     workspace, works = tab.workspace, tab.workspace.works
-    upload = gr.File(label=f"Your table: {FORMATS}", height=170, elem_classes="upload")
+    upload = gr.File(label="Your table", height=170, elem_classes="upload")
     with gr.Column(elem_classes="without-table"):
+        gr.HTML(note(f"One text a row, with or without labels: {FORMATS}."))
         with gr.Row():
             sample, bare = gr.Button("Try a sample table"), gr.Button("Try it without labels")
             no_file = gr.Button("No file: type examples")
