@@ -155,7 +155,7 @@ def test_examples_with_no_file_give_guesses_on_a_phone(visit, app):
 
 def test_several_text_columns_and_several_labels_a_row(page, tmp_path):
     rows = [
-        (f"Head{n}", text, f"{topic};long" if n % 2 else topic)
+        (f"Head{n}", text, json.dumps([topic, "long"]) if n % 2 else topic)
         for n, (text, topic) in enumerate(topic_rows(30))
     ]
     bring(
@@ -203,7 +203,7 @@ def test_two_tabs_share_a_table_and_a_kill_loses_no_label(public, launch, visit,
     label_next(first, "two")
     page.keyboard.press("Enter")
     first.get_by_label("Several classes").uncheck()
-    given[both] = "one; two"
+    given[both] = '["one", "two"]'
     expect_saved(first, 9)
 
     apps[0].process.kill()

@@ -39,17 +39,17 @@ def test_a_csv_comes_back_with_its_own_cells_and_only_peoples_labels(tmp_path):
     path = write_table(tmp_path / "t.csv", [*rows, (4, "", "other", "")], ("id", "subject", "body", "topic"))
     work = add(Work.create(tmp_path / "work"), path, "subject,body", "topic")
     work.record(
-        [label("Late\nwhere is it", "=post()", "Praise"), act("example", text="typed", classes=("x",))]
+        [label("Late\nwhere is it", "Post", "Praise"), act("example", text="typed", classes=("=x()",))]
     )
     with give_back(work, 1, tmp_path).open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [
             ["id", "subject", "body", "topic", "split"],
-            ["1", "Late", "where is it", "'=post(); Praise", "train"],
+            ["1", "Late", "where is it", '["Post", "Praise"]', "train"],
             ["2", "Hi", "thanks", "Praise ", "train"],
-            ["3", "late", "Where is it?", "'=post(); Praise", "train"],
+            ["3", "late", "Where is it?", '["Post", "Praise"]', "train"],
             ["4", "", "other", "", ""],
         ]
-    assert give_back(work, TYPED, tmp_path).read_text("utf-8-sig").split() == ["text,label", "typed,x"]
+    assert give_back(work, TYPED, tmp_path).read_text("utf-8-sig").split() == ["text,label", "typed,'=x()"]
 
 
 def test_a_workbook_and_json_lines_come_back_as_such(tmp_path):

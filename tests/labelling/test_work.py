@@ -1,14 +1,17 @@
 """What is stored, and what it comes to."""
 
 import random
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from tests.labelling.making import act, add, classes_of, label, work_of
 from tests.made_up import write_table
 from trainers.errors import UserError
+from trainers.labelling.ledger import key_of
 from trainers.labelling.work import STORE, Work
 
 TEXTS = [f"text number {number}" for number in range(30)]
@@ -111,6 +114,20 @@ def test_acts_that_make_no_sense_are_refused_and_the_others_kept(tmp_path):
     reasons = work.record([*(bad for bad, _ in refused), label(TEXTS[1], "a")])
     assert all(words in reason for (_, words), reason in zip(refused, reasons, strict=True))
     assert work.ledger.counts() == {"a": 1}
+
+
+def test_labels_stored_in_format_1_open_whole(tmp_path):
+    """Never regenerate this folder. It also pins the texts' keys, on which every split rests."""
+    work = Work(shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "work"))
+    texts = ["Where is my parcel?", "refund please", "thank you", "a typed one", "无标签"]
+    assert [classes_of(work, text) for text in texts] == [
+        ("post",),
+        ("money", "post"),
+        None,
+        ("money",),
+        None,
+    ]
+    assert work.ledger.skipped == {key_of("无标签")} and work.path_of(1).is_file()
 
 
 def test_a_newer_or_damaged_store_is_named_as_such(tmp_path):

@@ -1,5 +1,6 @@
 """A user's own file, in its own format, with the labels that people gave. It holds no guess."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -62,4 +63,7 @@ def _free_name(table: Table, name: str, source: SourceFile) -> str:
 
 
 def _cell(classes: Classes | None) -> str | None:
-    return None if classes is None else "; ".join(classes) or "[]"
+    """Several are a JSON list: `a; b` could be read back as the name of one class."""
+    if classes is None:
+        return None
+    return classes[0] if len(classes) == 1 else json.dumps(classes, ensure_ascii=False)
