@@ -1,4 +1,4 @@
-"""Install what the tests need, a browser included, and run them. Arguments go to pytest."""
+"""Install what the tests need, a browser and JavaScript included, and run them. Arguments go to pytest."""
 
 import os
 import platform
@@ -28,4 +28,5 @@ if __name__ == "__main__":
             run("apt-get", "install", "-y", "-qq", "chromium")
         else:
             run(sys.executable, "-m", "playwright", "install", "--with-deps", "chromium")
+    run(sys.executable, "-m", "tests.site.libraries")
     sys.exit(subprocess.run([sys.executable, "-m", "pytest", "-n", "2", *sys.argv[1:]], cwd=ROOT).returncode)

@@ -1,6 +1,7 @@
 """The Python API. The CLI is a thin layer over it."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,8 @@ from trainers.data.progress import Progress, silent
 from trainers.data.table_dataset import read_for_scoring
 from trainers.errors import UserError
 from trainers.exporting import archive as model_archive
-from trainers.exporting import export_model
+from trainers.exporting import export_models
+from trainers.exporting.request import Exported, ExportOptions
 from trainers.insight.evaluation import Evaluation, score_examples, score_rows
 from trainers.insight.explanation import explain as explain
 from trainers.model.card import Card
@@ -179,10 +181,28 @@ def evaluate(
     return results
 
 
-def export(model: Location, format: str, out: Location, *, title: str = "") -> Path:
-    """Write `onnx`, `mindir`, `space` or `zip` into the new or empty folder `out`."""
-    folder, target = find_model(model), Path(out).expanduser().resolve()
-    export_model(folder, format, target, title or title_of(folder))
+def export(
+    model: Location | Sequence[Location],
+    format: str,
+    out: Location,
+    *,
+    title: str = "",
+    description: str = "",
+    examples: Sequence[str] | Sequence[Sequence[str]] = (),
+    tabs: Sequence[str] = (),
+    precision: float | None = None,
+    data: Location | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Write `site`, `onnx`, `mindir`, `space` or `zip` into the new or empty folder `out`.
+
+    A site takes several models, and then a list of `examples` and a name in `tabs` for each.
+    """
+    folders = map(find_model, [model] if isinstance(model, str | Path) else model)
+    models = [Exported(folder, title_of(folder), held_out_examples) for folder in folders]
+    table, target = Path(data).expanduser() if data else None, Path(out).expanduser().resolve()
+    options = ExportOptions(title, description, examples, tabs, precision, table, progress)
+    export_models(models, format, target, options)
     return target
 
 

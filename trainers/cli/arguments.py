@@ -84,12 +84,26 @@ def build_parser() -> Parser:
         help="name the table's rows that fail, and exit with 1 if the share that passes is under X (0 to 1)",
     )
 
-    export = commands.add_parser("export", help="write a model as ONNX, MindIR, a Space or a zip")
-    export.add_argument("model", metavar="MODEL", help=MODEL_HELP)
-    export.add_argument("--format", required=True, choices=["onnx", "mindir", "space", "zip"])
+    export = commands.add_parser("export", help="write a model as a site, ONNX, MindIR, a Space or a zip")
+    export.add_argument("models", nargs="+", metavar="MODEL", help=f"{MODEL_HELP}; a site takes several")
+    export.add_argument("--format", required=True, choices=["site", "onnx", "mindir", "space", "zip"])
     export.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
     export.add_argument(
         "--title", default="", help="of its model card and its page (default: the run's name)"
+    )
+    export.add_argument("--description", default="", help="of a site or a Space")
+    export.add_argument(
+        "--examples",
+        nargs="*",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="for a site or a Space; give the flag once, or once for each model",
+    )
+    export.add_argument("--tabs", nargs="+", default=[], metavar="NAME", help="of a site, one for each model")
+    export.add_argument("--precision", type=_share, metavar="P", help="answer only with this precision")
+    export.add_argument(
+        "--data", metavar="FILE", help="a labelled table to score a site's quantized model on"
     )
 
     importing = commands.add_parser("import", help="add a model's zip to your runs")

@@ -178,9 +178,15 @@ def _hold_to_minimum(result: Evaluation, options: Namespace) -> int:
 
 
 def export(options: Namespace) -> None:
-    print(api.export(options.model, options.format, options.out, title=options.title))
-    if read_card(find_model(options.model)).holds_sentences:
+    names = "title", "description", "examples", "tabs", "precision", "data"
+    with progress_bar() as progress:
+        given = {name: getattr(options, name) for name in names}
+        target = api.export(options.models, options.format, options.out, progress=progress, **given)
+    print(target)
+    if any(read_card(find_model(model)).holds_sentences for model in options.models):
         _print_remarks([TOY_NOTICE])
+    if options.format == "site":
+        _print_remarks(["Its README.md says how to try it here, and how to put it on a free host."])
 
 
 def import_model(options: Namespace) -> None:

@@ -20,6 +20,7 @@ _EXPRESSIONS = {
     # On flat rows: given a sequence, MindSpore would copy the weight for each of its steps.
     "MatMul": "ops.matmul({0}.reshape(-1, {1}.shape[0]), {1}).reshape({0}.shape[:-1] + {1}.shape[1:])",
     "Sigmoid": "ops.sigmoid({0})",
+    "Sqrt": "ops.sqrt({0})",
     "Tanh": "ops.tanh({0})",
     "Relu": "ops.relu({0})",
     "Softmax": "ops.softmax({0}, -1)",

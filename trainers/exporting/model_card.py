@@ -2,9 +2,24 @@
 
 import re
 
+import yaml
+
 from trainers.encoders.store import KNOWN, Reference
+from trainers.exporting.request import ExportOptions
 from trainers.model.card import Card
 from trainers.phrasing import percent
+
+DESCRIPTION = "A text classifier that shows why it answers as it does"
+_SHORT_DESCRIPTION = 60  # characters that the Hub takes
+
+
+def front_matter(options: ExportOptions, **settings: str) -> str:
+    """What configures a Space."""
+    description = " ".join(options.description.split()) or DESCRIPTION
+    if len(description) > _SHORT_DESCRIPTION:
+        description = description[: _SHORT_DESCRIPTION - 1] + "…"
+    fields = {"title": " ".join(options.title.split()), **settings, "short_description": description}
+    return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)}---\n\n"
 
 
 def describe(card: Card, title: str, usage: str) -> str:

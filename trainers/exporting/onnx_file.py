@@ -13,6 +13,10 @@ _MOST_BYTES = 2_100_000_000  # of weights: a protocol buffer holds 2 GiB
 
 
 def write_onnx(graph: Graph, path: Path) -> None:
+    onnx.save(as_onnx(graph), path)
+
+
+def as_onnx(graph: Graph) -> onnx.ModelProto:
     graph.refuse_over(_MOST_BYTES, "An ONNX")
     writer = _Writer(graph.constants)
     nodes = writer.nodes(graph.nodes)
@@ -23,13 +27,12 @@ def write_onnx(graph: Graph, path: Path) -> None:
     ]
     outputs = [_floats(name, ["batch", value.width]) for name, value in graph.outputs.items()]
     constants = [numpy_helper.from_array(values, name) for name, values in writer.constants.items()]
-    model = helper.make_model(
+    return helper.make_model(
         helper.make_graph(nodes, "textlab", inputs, outputs, constants),
         producer_name="TextLab",
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
     )
-    onnx.save(model, path)
 
 
 def _floats(name: str, shape: list | None = None) -> onnx.ValueInfoProto:

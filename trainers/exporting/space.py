@@ -1,21 +1,16 @@
 """A folder to upload as a Space, which serves one model as its own demo."""
 
+import json
 import shutil
 from importlib.metadata import requires, version
 from pathlib import Path
 
-import yaml
-
-from trainers.exporting.model_card import describe
+from trainers.exporting.model_card import describe, front_matter
 from trainers.exporting.privacy import copy_without_data
+from trainers.exporting.request import ExportOptions, usual_examples
 from trainers.storage import ASSETS
 
-_FRONT_MATTER = {
-    "sdk": "gradio",
-    "python_version": "3.12",
-    "app_file": "app.py",
-    "short_description": "A text classifier that shows why it answers as it does",
-}
+_SETTINGS = {"sdk": "gradio", "python_version": "3.12", "app_file": "app.py"}
 _USAGE = """\
 ## Run it
 
@@ -34,7 +29,7 @@ sys.exit(serve(["--only", str(Path(__file__).parent / "model"), "--title=" + {ti
 '''
 
 
-def write_space(folder: Path, target: Path, title: str) -> None:
+def write_space(folder: Path, target: Path, options: ExportOptions) -> None:
     card = copy_without_data(folder, target / "model")
     for package in ("demo", "trainers"):
         shutil.copytree(
@@ -43,12 +38,13 @@ def write_space(folder: Path, target: Path, title: str) -> None:
     (target / "assets").mkdir()
     for name in ("style.css", "icon.svg"):
         shutil.copy(ASSETS / name, target / "assets")
+    (examples,) = options.examples_for(1)
+    (target / "assets" / "examples.json").write_text(json.dumps({"alone": examples or usual_examples(card)}))
     shutil.copy(ASSETS.parent / "app.py", target / "textlab.py")
-    (target / "app.py").write_text(_APP.format(title=repr(title)), "utf-8")
+    (target / "app.py").write_text(_APP.format(title=repr(options.title)), "utf-8")
     (target / "requirements.txt").write_text(_requirements())
-    fields = {"title": " ".join(title.split()), "sdk_version": version("gradio"), **_FRONT_MATTER}
-    front_matter = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)
-    (target / "README.md").write_text(f"---\n{front_matter}---\n\n{describe(card, title, _USAGE)}", "utf-8")
+    opening = front_matter(options, sdk_version=version("gradio"), **_SETTINGS)
+    (target / "README.md").write_text(opening + describe(card, options.title, _USAGE), "utf-8")
 
 
 def _requirements() -> str:

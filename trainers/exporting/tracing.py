@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from trainers.encoders.features import EncoderFeatures
 from trainers.errors import UserError
 from trainers.model.classifier import Classifier
 from trainers.nets.fast.graph import Graph, Symbol
@@ -11,8 +12,11 @@ from trainers.nets.runtime import on_network_thread
 
 
 @on_network_thread
-def trace(classifier: Classifier) -> Graph:
-    """The names of member `n`'s inputs end in `_n`. Task `n` gives `probabilities_n`."""
+def trace(classifier: Classifier, with_logits: bool = False) -> Graph:
+    """The names of member `n`'s inputs end in `_n`. Task `n` gives `probabilities_n`, and `logits_n`.
+
+    An encoder member `n` that tells unfamiliar texts gives `familiarity_n`, after those.
+    """
     graph = Graph()
     lengths = graph.input("lengths", np.int32, "batch")
 
@@ -28,7 +32,24 @@ def trace(classifier: Classifier) -> Graph:
         logits = {
             name: classifier.networks[name].traced(inputs[name], head) for name, head in task.heads.items()
         }
-        graph.outputs[f"probabilities_{number}"] = task.blend.mix(logits, lengths.column()).apply(
-            task.target.link
-        )
+        blended = task.blend.mix(logits, lengths.column())
+        graph.outputs[f"probabilities_{number}"] = blended.apply(task.target.link)
+        if with_logits:
+            graph.outputs[f"logits_{number}"] = blended
+    telling = {
+        name for task in classifier.card.tasks if task.familiarity for name in task.familiarity.weights
+    }
+    for number, (name, features) in enumerate(classifier.features.items()):
+        if name in telling and isinstance(features, EncoderFeatures) and features.centres is not None:
+            # The frozen encoder's vectors, also where the member has tuned layers of its own.
+            (vectors,) = EncoderFeatures.graph_arguments(features, partial(declare, number), lengths)
+            graph.outputs[f"familiarity_{number}"] = _nearest_cosine(vectors, features.centres)
     return graph
+
+
+def _nearest_cosine(vectors: Symbol, centres: np.ndarray) -> Symbol:
+    """[B, 1], from vectors [B, D] and centres [K, D] of unit length."""
+    nearest = vectors.apply("MatMul", centres.T).apply("ReduceMax", axis=1, width=1)
+    return (nearest / (vectors * vectors).apply("ReduceSum", axis=1, width=1).apply("Sqrt")).apply(
+        "Unsqueeze"
+    )
