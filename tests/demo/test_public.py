@@ -60,7 +60,7 @@ def test_runs_are_private_and_take_turns(public, visit):
             ("rename", name, "mine"),
             ("open_form", name),
             ("start_again", name),
-            ("export", name, "zip"),
+            ("export", name, "zip", "", "", ""),
             ("show_verdicts", "i", [name]),
         ]:
             assert re.search("not in the list of choices|not here any more", stranger.call(handler, *data)), (
@@ -80,6 +80,7 @@ def test_runs_are_private_and_take_turns(public, visit):
 
     # A model leaves one visitor as a zip, which only they can fetch, and reaches another by import.
     unfold(second_tab := open_tab(second, "TextCNN"), "Take it with you")
+    second_tab.get_by_role("radio", name="TextLab zip").check()
     second_tab.get_by_role("button", name="Export the chosen model").click()
     with second.expect_download() as download:
         (link := second_tab.locator("a[download$='.zip']")).click()
