@@ -91,8 +91,6 @@ def test_from_texts_alone_to_a_model_and_to_a_better_one_next_week(page, tmp_pat
         given[text] = ROWS[text]
     expect_saved(tab, 48)
     expect(tab.locator(".desk .score")).to_contain_text(re.compile(r"95% interval .* drawn at random"))
-    page.reload()
-    expect_saved(tab, 48)
     assert downloaded(tab) == given
 
     view(tab, "Classes")

@@ -12,7 +12,7 @@ from trainers.labelling.choosing import choose
 from trainers.labelling.coach import suitable_encoder
 from trainers.labelling.desk import Desk
 from trainers.labelling.head import fit_head
-from trainers.labelling.learner import Learner
+from trainers.labelling.learner import Advice, Learner
 from trainers.labelling.ledger import is_reserved, key_of
 from trainers.labelling.review import Labelled, estimate
 from trainers.labelling.vectors import EncoderReader, unit
@@ -120,6 +120,14 @@ def test_two_tabs_get_different_texts_until_few_are_left(tmp_path):
     assert len(first | second) == 16
     desk.work.record([act("skip", key=key_of(text)) for text in list(ROWS)[:20] if text not in first])
     assert {card["text"] for card in desk.upcoming("b")} == first
+
+
+def test_a_tab_keeps_its_texts_while_their_replacements_are_on_their_way(tmp_path):
+    desk = Desk(work_of(tmp_path, list(ROWS)))
+    held = {card["key"] for card in desk.upcoming("a")}
+    desk.advice = Advice(chosen=[key for key in desk.work.keys.tolist() if not is_reserved(key)][:8])
+    held |= {card["key"] for card in desk.upcoming("a")}
+    assert len(held) > 8 and held.isdisjoint(card["key"] for card in desk.upcoming("b"))
 
 
 def test_class_names_or_examples_give_guesses_with_no_file(tmp_path):

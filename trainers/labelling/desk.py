@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from trainers.labelling.choosing import Group
 from trainers.labelling.learner import SHOWN_CLASSES, Advice, Guesses, Review, Turn
@@ -21,13 +21,21 @@ _SHOWN_CHARACTERS, _CLASS_EXAMPLES = 5000, 3
 Card = dict[str, Any]  # a text, as a browser gets it
 
 
+class _Lease(NamedTuple):
+    """Texts that one of a browser's tabs holds."""
+
+    tab: str
+    until: float
+    keys: list[int]
+
+
 class Desk:
     def __init__(self, work: Work) -> None:
         self.work = work
         self.advice, self.review = Advice(), Review()
         self.groups: list[Group] | None = None  # None asks for new ones
         self.unread = 0
-        self._leases: dict[str, tuple[float, set[int]]] = {}  # by browser tab: until when it has which texts
+        self._leases: list[_Lease] = []
 
     def take(self, turn: Turn) -> None:
         self.advice, self.unread = turn.advice or self.advice, turn.unread
@@ -38,14 +46,14 @@ class Desk:
         """The texts to ask about after the one `on_show`. No two tabs get the same, unless few are left."""
         with self.work.lock:
             now, ledger = time.monotonic(), self.work.ledger
-            self._leases = {
-                name: lease for name, lease in self._leases.items() if lease[0] > now and name != tab
-            }
-            elsewhere = {key for _, keys in self._leases.values() for key in keys}
+            # A tab goes on showing the texts of its last reply until this one reaches it.
+            own = [lease for lease in self._leases if lease.tab == tab][-1:]
+            others = [lease for lease in self._leases if lease.tab != tab and lease.until > now]
+            elsewhere = {key for lease in others for key in lease.keys}
             first = [] if on_show is None or on_show in ledger.labels else [on_show]
             keys = list(islice(self._in_turn(first, elsewhere, only_drawn), _AHEAD))
             keys = keys or list(islice(self._in_turn(first, set(), only_drawn), _AHEAD))
-            self._leases[tab] = now + _LEASE_SECONDS, {*first, *keys}
+            self._leases = [*others, *own, _Lease(tab, now + _LEASE_SECONDS, [*first, *keys])]
             return [card | {"drawn": is_reserved(card["key"])} for card in self.cards(keys)]
 
     def _in_turn(self, first: list[int], elsewhere: set[int], only_drawn: bool) -> Iterator[int]:
