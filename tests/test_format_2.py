@@ -1,4 +1,4 @@
-"""Exports and a stopped run as release 0.3.0 wrote them, with its answers. Never regenerate these."""
+"""Exports and a stopped run in format 2, with the answers that they gave. Never regenerate these."""
 
 import json
 import shutil

@@ -54,19 +54,20 @@ class Familiarity(Record):
 
     weights: dict[str, float]
     floor: float
+    up_to: float = 1.0  # a confidence; a surer answer is not marked
 
     def is_unfamiliar(self, members: dict[str, np.ndarray]) -> np.ndarray:
         return _weighted_sum(members, self.weights) < self.floor
 
 
-def fit_familiarity(members: dict[str, np.ndarray], share: float) -> Familiarity | None:
+def fit_familiarity(members: dict[str, np.ndarray], share: float, up_to: float = 1.0) -> Familiarity | None:
     """From held-out rows, so that at most `share` of texts like them are marked. None if they are too few."""
     weights = {name: 1 / float(values.std()) for name, values in members.items() if values.std() > 1e-6}
     if not weights:
         return None
     sums = np.sort(_weighted_sum(members, weights))
     rank = int(share * (len(sums) + 1))
-    return Familiarity(weights=weights, floor=float(sums[rank - 1])) if rank else None
+    return Familiarity(weights=weights, floor=float(sums[rank - 1]), up_to=up_to) if rank else None
 
 
 def _weighted_sum(members: dict[str, np.ndarray], weights: dict[str, float]) -> np.ndarray:

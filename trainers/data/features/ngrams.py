@@ -101,17 +101,23 @@ class NgramTable(Features):
     @classmethod
     def from_arrays(cls, words: list[str], arrays: Arrays) -> "NgramTable":
         *hashing, weighting = arrays["hashing"].tolist()
-        table = cls(
-            words, Hashing(*hashing), arrays["kept"], arrays["scales"], get_args(Weighting)[weighting]
-        )
         if not all(0 <= number <= most for number, most in zip(hashing, (6, 6, 24), strict=True)):
             raise ValueError("no table is hashed like this")
-        return table
+        hashed, kept = Hashing(*hashing), arrays.get("kept")
+        if kept is None:
+            mask = np.zeros(hashed.buckets, bool)
+            mask[arrays["buckets"]] = True
+            kept = np.packbits(mask)
+        return cls(words, hashed, kept, arrays["scales"], get_args(Weighting)[weighting])
 
     def arrays(self) -> Arrays:
+        """The kept buckets are stored as bits or as numbers, whichever is smaller."""
         hashing = [self.hashing.word_order, self.hashing.character_order, self.hashing.bits]
         hashing.append(get_args(Weighting).index(self.weighting))
-        return {"hashing": np.array(hashing, np.int32), "kept": self.kept, "scales": self.scales}
+        arrays = {"hashing": np.array(hashing, np.int32), "scales": self.scales}
+        if 4 * self.size >= len(self.kept):
+            return arrays | {"kept": self.kept}
+        return arrays | {"buckets": np.flatnonzero(np.unpackbits(self.kept)).astype(np.int32)}
 
     @property
     def size(self) -> int:
