@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 from trainers.api import title_of
 from trainers.catalog import SHIPPED, TRAINERS, encoders_of, find_model, find_recipe
-from trainers.encoders.store import KNOWN
+from trainers.encoders.store import KNOWN, Reference
 from trainers.errors import UserError
 from trainers.exporting.privacy import TOY_NOTICE, copy_without_data
 from trainers.storage import remove
@@ -20,6 +20,7 @@ class ServedModel:
     title: str
     trainer: str  # whose tab it is in
     folder: Path
+    encoders: Collection[Reference] = ()  # that a shipped model may have yet to download
 
 
 def served_models(
@@ -30,7 +31,7 @@ def served_models(
     A shipped model is left out if it needs another encoder than `encoders`.
     """
     shipped = {
-        name: ServedModel(title, trainer.name, SHIPPED[name])
+        name: ServedModel(title, trainer.name, SHIPPED[name], encoders_of(name))
         for trainer in ([] if only else TRAINERS.values())
         for name, title in trainer.shipped.items()
         if all(encoder.name in encoders for encoder in encoders_of(name))

@@ -12,7 +12,7 @@ from starlette.middleware import Middleware
 
 from demo.event_stream import RELAY
 from demo.hosting.gate import Gate
-from demo.hosting.internals import NO_SUMMARIES, make_sessions_cheap
+from demo.hosting.internals import NO_SUMMARIES, fill_in_defaults, make_sessions_cheap
 from demo.hosting.limits import PublicLimits
 from demo.hosting.owner import OwnerAccess
 from demo.hosting.reception import Reception
@@ -21,7 +21,6 @@ from demo.hosting.visitors import space_id, strangers_can_come
 from demo.page import THEME, build_page
 from demo.served_models import served_models
 from demo.workspace import Workspace
-from trainers.catalog import SHIPPED, encoders_of
 from trainers.data.tables import Limits
 from trainers.encoders.store import KNOWN
 from trainers.errors import UserError
@@ -47,6 +46,7 @@ def launch(options: Namespace, models: ModelHost) -> None:
     files.start()
     os.environ.update(NO_SUMMARIES)
     page = build_page(workspace, options.title, single=bool(options.only), public=public)
+    fill_in_defaults(page)
     try:
         page.launch(
             server_name=host,
@@ -94,7 +94,7 @@ def _warm_up(workspace: Workspace) -> None:
 
     Shipped models on an encoder wait for their first use; but a Space, whose disk is wiped, fetches them now.
     """
-    heavy = [name for name in workspace.served if name in SHIPPED and encoders_of(name)]
-    for name in [*(name for name in workspace.served if name not in heavy), *(heavy if space_id() else [])]:
-        with suppress(UserError):
-            workspace.ask(workspace.served[name].folder, Classifier.predict, "a")
+    for model in sorted(workspace.served.values(), key=lambda model: len(model.encoders)):
+        if space_id() or not model.encoders:
+            with suppress(UserError):
+                workspace.ask(model.folder, Classifier.predict, "a")

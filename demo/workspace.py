@@ -13,7 +13,7 @@ from demo.hosting.visitor_files import VisitorFiles, new_place
 from demo.hosting.visitors import User, current_user, user_of
 from demo.served_models import ServedModel
 from demo.works import Works
-from trainers.api import held_out_examples
+from trainers.api import held_out_examples, keep_files
 from trainers.catalog import RECIPES, TRAINERS
 from trainers.data.dataset import Examples
 from trainers.data.progress import Progress, silent
@@ -97,13 +97,8 @@ class Workspace:
         with self._starting:
             self._check_turn(request)
             run = Run.create(recipe, parent=self._parent(request))
-            # Uploads are temporary, and a run must be able to resume next week.
-            kept = {}
-            for key, setting in recipe.settings().items():
-                if setting.is_path and Path(setting.value).is_file():
-                    (run.folder / key).mkdir()
-                    kept[key] = shutil.copy(setting.value, run.folder / key)
-            run.write_spec(run.spec().but(settings=recipe.change(kept).values(), work=work))
+            keep_files(run, recipe)  # uploads are temporary
+            run.write_spec(run.spec().but(work=work))
             self.jobs.submit(run, allowance)
         return run
 

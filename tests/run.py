@@ -1,4 +1,4 @@
-"""Install what the tests need, a browser and JavaScript included, and run them. Arguments go to pytest."""
+"""Install what the tests need (a browser, JavaScript, two encoders) and run them. Arguments go to pytest."""
 
 import os
 import platform
@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# Of the shipped models that need one.
+ENCODERS = "intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def run(*command):
@@ -29,4 +31,6 @@ if __name__ == "__main__":
         else:
             run(sys.executable, "-m", "playwright", "install", "--with-deps", "chromium")
     run(sys.executable, "-m", "tests.site.libraries")
+    for encoder in ENCODERS:
+        run(sys.executable, "-m", "trainers", "download", encoder)
     sys.exit(subprocess.run([sys.executable, "-m", "pytest", "-n", "2", *sys.argv[1:]], cwd=ROOT).returncode)

@@ -134,6 +134,7 @@ def test_everyday_text_blinds_a_model_to_groups_and_teaches_it_no_opinion(
         "sentiment-best",
         taught_sentences=0,
         self_training=0,
+        no_opinion_below=0.75,
         composed_phrases=0,
         **settings,
     )

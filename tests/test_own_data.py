@@ -89,7 +89,9 @@ def test_no_row_has_a_say_in_the_blend_that_scores_it():
     tried = [Candidate(str(n), rng.normal(size=(100, 2)), is_slow=False) for n in range(12)]
 
     def logits(labels):
-        return HeldOutRows(labels, np.ones(100), folds, np.zeros(2), ONE_LABEL).cross_validated(tried)
+        return HeldOutRows(labels, np.ones(100), folds, np.zeros(2), ONE_LABEL).cross_validated(
+            tried, ONE_LABEL
+        )
 
     for fold in range(5):
         flipped = logits(np.where(folds == fold, 1 - labels, labels))

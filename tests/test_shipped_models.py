@@ -10,7 +10,7 @@ from trainers.storage import ASSETS
 
 def test_assets_stay_small():
     sizes = [path.stat().st_size for path in ASSETS.rglob("*") if path.is_file()]
-    assert max(sizes) < 10e6 and sum(sizes) < 30e6
+    assert max(sizes) < 10e6 and sum(sizes) < 45e6
 
 
 @pytest.mark.parametrize("folder", SHIPPED.values(), ids=SHIPPED)

@@ -8,7 +8,7 @@ import pytest
 
 import trainers
 from tests.made_up import train_here
-from trainers.catalog import SHIPPED
+from trainers.catalog import SHIPPED, encoders_of
 
 model = cache(trainers.load)
 LONG_REVIEW = "The story drags on and nobody in the cast seems to care . " * 25
@@ -36,7 +36,7 @@ def test_answers(name, text, label):
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
-        *[(name, text, "Type") for name in SHIPPED for text in ("", "  \n ", "?!")],
+        *[(name, text, "Type") for name in SHIPPED if not encoders_of(name) for text in ("", "  \n ", "?!")],
         *[
             (name, text, "knows none of these words")
             for name in ("sentiment", "textcnn", "multitask")
@@ -77,12 +77,12 @@ def test_an_emoji_that_the_model_has_never_seen_is_named():
     assert notes == ["The model has never seen 😡.", None]
 
 
-def test_a_missing_value_gets_no_label_and_a_table_is_refused():
+def test_a_missing_value_gets_no_label_and_what_is_no_text_is_refused():
     column = pandas.Series(["Superb!", None, float("nan"), pandas.NA, 10], dtype=object)
-    for texts in (column, list(column), column.to_numpy()):
+    for texts in (column, list(column), column.to_numpy(), column.to_frame("text")):
         labelled = [prediction.label is not None for prediction in model("sentiment").predict(texts)]
         assert labelled == [True, False, False, False, True]
-    for wrong in (column.to_frame(), {"text": ["Superb!"]}, [["Superb!"]], b"Superb!", None):
+    for wrong in ({"text": ["Superb!"]}, [["Superb!"]], b"Superb!", None):
         with pytest.raises(trainers.UserError, match="predict takes"):
             model("sentiment").predict(wrong)
 

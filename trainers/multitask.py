@@ -56,6 +56,15 @@ _RECIPES = (
         fine_tune_vectors=False,
         fine_tune_epochs=1,
     ),
+    _recipe(
+        "multitask-taught",
+        "The shipped model: Model III, taught on more text, then fine-tuned for each task.",
+        1500,
+        SharedOptions,
+        taught_sentences=70_000,
+        fine_tune_epochs=1,
+        fine_tune_vectors=False,
+    ),
     _recipe("multitask-single", "The baseline: one LSTM for each task, nothing shared.", 300, SingleOptions),
     _recipe(
         "multitask-uniform",

@@ -1,8 +1,8 @@
-"""Is a film review positive or negative? Trained on IMDB."""
+"""Is a text positive or negative? Trained on IMDB's reviews, and on everyday text."""
 
 from trainers.encoders.store import ENGLISH, MULTILINGUAL
 from trainers.nets.options import BiLSTMOptions, NgramOptions, TextCNNOptions
-from trainers.plans.reviews import ReviewRecipe
+from trainers.plans.reviews import NGRAMS, ReviewRecipe
 from trainers.plans.tuned_reviews import TunedReviewRecipe
 from trainers.plans.wide import WideRecipe
 from trainers.training.options import Member, Training
@@ -11,10 +11,6 @@ from trainers.training.recipe import Trainer
 _SOFT = Training(schedule="linear", soft_labels=True)
 _GLOVE = BiLSTMOptions(vectors="glove", vocabulary_size=400_000, layers=2, memory_span=200)
 
-NGRAMS = Member(
-    network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=4),
-    training=_SOFT.but(epochs=3, learning_rate=0.02, epsilon=1e-6, keep="last", batch_size=256),
-)
 _EVERYDAY_NGRAMS = Member(
     network=NgramOptions(min_count=3),
     training=Training(
@@ -63,6 +59,7 @@ _RECIPES = (
         taught_sentences=70_000,
         everyday_text=True,
         no_opinion_below=0.65,
+        most_on_short={"ngrams": 0.5},  # they take "never awful" for awful
         self_training=1,
         members={
             "bilstm": _BILSTM.but(network=_BILSTM.network.but(vocabulary_size=38_000)).trained_with(
@@ -135,4 +132,12 @@ _RECIPES = (
         members={"textcnn": _TEXTCNN},
     ),
 )
-TRAINER = Trainer("sentiment", _RECIPES, {"sentiment": "Shipped model"})
+TRAINER = Trainer(
+    "sentiment",
+    _RECIPES,
+    {
+        "sentiment": "Shipped model",
+        "sentiment-wide": "Wide English, with Neutral",
+        "sentiment-multilingual": "Multilingual, with Neutral",
+    },
+)

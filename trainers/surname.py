@@ -69,7 +69,8 @@ _RECIPES = (
         tokenizer="characters",
         max_tokens=40,
         balance=0.5,
-        unfamiliar_share=0.02,
+        unfamiliar_share=0.1,
+        unfamiliar_up_to=0.8,  # nearly all of that tenth are in a script that settles their language
         refit=True,
         members={
             "bilstm": Member(
@@ -93,4 +94,8 @@ _RECIPES = (
         members={"elman": Member(network=ElmanOptions(), training=_ONE_AT_A_TIME)},
     ),
 )
-TRAINER = Trainer("surname", _RECIPES, {"surname": "Shipped model"})
+TRAINER = Trainer(
+    "surname",
+    _RECIPES,
+    {"surname-world": "World: 52 languages", "surname": "The tutorial's 18 languages"},
+)

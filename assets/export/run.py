@@ -70,8 +70,6 @@ def lowest_confidence(rules: dict, precision: float) -> float:
 
 
 def are_familiar(rules: dict, members: list[Features], read: Texts, outputs: dict) -> np.ndarray:
-    if not rules["familiarity"]:
-        return np.ones(len(read), bool)
     total = np.zeros(len(read))
     for number, weight in rules["familiarity"]["weights"].items():
         member, name = members[int(number)], f"familiarity_{number}"
@@ -121,8 +119,9 @@ def predict(texts: list[str], precision: float | None = ABOUT["precision"]) -> I
         by_text: list[dict] = [{} for _ in batch]
         for number, (task, labels) in enumerate(ABOUT["labels"].items()):
             rules, own_cuts = ABOUT["rules"][number], np.full(len(batch), cuts[number])
-            if precision is not None:
-                own_cuts[~are_familiar(rules, members, read, outputs)] = np.inf
+            if precision is not None and rules["familiarity"]:
+                strict = max(cuts[number], np.nextafter(rules["familiarity"]["up_to"], np.inf))
+                own_cuts[~are_familiar(rules, members, read, outputs)] = strict
             rows = outputs[f"probabilities_{number}"].astype(float)
             for answers, row, found, cut in zip(by_text, rows, covered, own_cuts, strict=True):
                 answers[task] = answer(row, labels, rules["several"], found == "enough", cut)

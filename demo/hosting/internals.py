@@ -1,6 +1,7 @@
 """What we use of Gradio beyond its manual, with `sessions.py`. tests/demo/test_internals.py checks each."""
 
 import sys
+from typing import Any
 
 import gradio as gr
 from gradio.context import LocalContext
@@ -18,6 +19,18 @@ def current_request() -> gr.Request | None:
 async def account_of(request: Request) -> str | None:
     """The name that the request's sender logged in with."""
     return await request.app.get_current_user(request)
+
+
+def fill_in_defaults(page: gr.Blocks) -> None:
+    """A raw call to the web API may leave out its last arguments, as one through `gradio_client` may."""
+    validate = page.validate_inputs
+
+    def validate_filled(block_fn: Any, inputs: list) -> None:
+        if block_fn.api_visibility == "public":
+            inputs += [argument.value for argument in block_fn.inputs[len(inputs) :]]
+        validate(block_fn, inputs)
+
+    page.validate_inputs = validate_filled  # type: ignore[method-assign]
 
 
 def make_sessions_cheap(page: gr.Blocks) -> None:

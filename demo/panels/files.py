@@ -82,6 +82,7 @@ def files_panel(tab: TabContext) -> None:
                 info="Label only the rows that it gets right this often, and mark the rest for a person.",
                 filterable=False,
                 interactive=True,
+                min_width=280,
             )
             promise = gr.HTML()
         explain = gr.Checkbox(label="Add a column that says why (much slower)", container=False)

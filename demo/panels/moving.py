@@ -63,10 +63,10 @@ def closing_panels(tab: TabContext, predict: PredictPanel) -> None:
     report_panel(tab, predict)
     must_pass_panel(tab, predict)
     files_panel(tab)
-    _export_panel(tab.workspace, tab.model)
+    export_panel(tab.workspace, tab.model)
 
 
-def _export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
+def export_panel(workspace: Workspace, model: gr.Dropdown) -> None:
     fold = Fold("Take it with you")
     with fold.section:
         kind = gr.Radio(_FORMATS, value="site", label="Format", info=_ABOUT)

@@ -11,7 +11,7 @@ from demo.events import on, plain_message, progress_of
 from demo.hosting.visitors import space_id
 from demo.panels.context import TabContext
 from demo.panels.fields import browser_text, in_browser, with_choices
-from trainers.catalog import SHIPPED, encoders_of
+from demo.served_models import ServedModel
 from trainers.encoders.store import KNOWN, find
 from trainers.errors import UserError
 from trainers.model.classifier import NO_OPINION, Classifier, Prediction
@@ -53,8 +53,9 @@ class PredictPanel:
 def predict_panel(
     tab: TabContext, label: str, lines: int = 1, caveat: str = "", tasks: int = 1, alone: bool = False
 ) -> PredictPanel:
-    """With room for `tasks` answers, for a model with several heads. A model `alone` has no examples."""
-    examples = [] if alone else json.loads((ASSETS / "examples.json").read_bytes()).get(tab.trainer.name, [])
+    """With room for `tasks` answers, for a model with several heads. A model `alone` has its own examples."""
+    by_name = json.loads((ASSETS / "examples.json").read_bytes())
+    examples = by_name.get("alone" if alone else tab.trainer.name, [])
     tab.model.visible = not alone
     with gr.Row(elem_classes="predict"):
         with gr.Column(min_width=300):
@@ -85,7 +86,7 @@ def predict_panel(
         shown = [gr.update(value={}, visible=number == 0) for number in range(tasks)]
         no_download = gr.update(visible=False)
         try:
-            if size := _download_size(choice):
+            if size := _download_size(tab.workspace.served.get(choice or "")):
                 offer = gr.update(value=f"Download it ({size})", visible=True)
                 needs = note("This model runs on a pretrained encoder, which is fetched once.", "strong")
                 return [*shown, "", needs, offer, Answer("", choice, {}), text]
@@ -133,11 +134,11 @@ def predict_panel(
     return PredictPanel(box, under_answer, ask_again, answer)
 
 
-def _download_size(choice: str | None) -> str:
+def _download_size(model: ServedModel | None) -> str:
     """Of what a shipped model lacks here. Choosing it in the list must not start a download."""
-    if choice not in SHIPPED:
-        return ""
-    size = sum(KNOWN[encoder.name].megabytes for encoder in encoders_of(choice) if not find(encoder))
+    size = (
+        sum(KNOWN[encoder.name].megabytes for encoder in model.encoders if not find(encoder)) if model else 0
+    )
     return f"{size} MB" if size else ""
 
 
@@ -149,7 +150,7 @@ def _headline(prediction: Prediction) -> Markup:
         text = NO_OPINION.rstrip(".")
     else:
         return Markup("")
-    return Markup('<p class="verdict">{}</p>').format(text)
+    return Markup('<p class="headline">{}</p>').format(text)
 
 
 def _link_field(tab: TabContext, box: gr.Textbox, button: gr.Button) -> None:

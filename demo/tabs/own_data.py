@@ -5,7 +5,7 @@ import gradio as gr
 from demo.panels.context import TabContext
 from demo.panels.files import files_panel
 from demo.panels.mistakes import nearest_panel, suspects_panel
-from demo.panels.moving import _export_panel
+from demo.panels.moving import export_panel
 from demo.panels.must_pass.panel import must_pass_panel
 from demo.panels.predict import PredictPanel, predict_panel
 from demo.panels.report import report_panel
@@ -56,7 +56,7 @@ def _use(tab: TabContext) -> PredictPanel:
     reading_panel(tab, predict)
     textcnn_panel(tab, predict)
     files_panel(tab)
-    _export_panel(tab.workspace, tab.model)
+    export_panel(tab.workspace, tab.model)
     return predict
 
 

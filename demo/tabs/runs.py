@@ -9,6 +9,7 @@ from demo.panels.manage_runs import manage_panel
 from demo.panels.moving import import_panel
 from demo.views.comparison import Entry, comparison
 from demo.workspace import Workspace
+from trainers.catalog import SHIPPED
 from trainers.errors import UserError
 from trainers.model.classifier import Classifier
 from trainers.model.folder import read_card
@@ -94,7 +95,7 @@ def _models(workspace: Workspace, request: gr.Request) -> dict[str, str]:
     """Each model's title, by its name."""
     own = {run.folder.name: spec.title for run, spec in workspace.runs(request) if run.has_model}
     return own | {
-        name: offer.title.replace("Shipped model", f"Shipped {name}")
+        name: f"Shipped {name}" if name in SHIPPED and offer.folder == SHIPPED[name] else offer.title
         for name, offer in workspace.served.items()
     }
 

@@ -10,7 +10,7 @@ from trainers.views.wording import SURNAME_CAVEAT
 
 TRAINER = surname.TRAINER
 TITLE = "Surname"
-LEAD = "Which of 18 languages does a surname's spelling suggest?"
+LEAD = "Which language does a surname's spelling suggest?"
 
 
 def build(tab: TabContext) -> PredictPanel:

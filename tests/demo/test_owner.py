@@ -86,7 +86,13 @@ def test_an_exported_space_serves_its_model_and_none_of_its_text(launch, visit, 
     ]
     table = write_table(tmp_path / "tickets.csv", [*rows, ("refund ticket number 1 wants help", "bug")])
     run = train_here(tmp_path / "run", "own-data", data_file=table, architecture="ngrams")
-    space = trainers.export(run.folder, "space", tmp_path / "space", title='Tickets: "<i>mine</i>"')
+    space = trainers.export(
+        run.folder,
+        "space",
+        tmp_path / "space",
+        title='Tickets: "<i>mine</i>"',
+        examples=["<b>it crashes</b>"],
+    )
     assert "wants help" in readable_in(run.folder) and "wants help" not in readable_in(space / "model")
     card = read_card(run.folder)
     checksums = (run.folder / card.tasks[0].answers_file).read_bytes()
@@ -97,6 +103,7 @@ def test_an_exported_space_serves_its_model_and_none_of_its_text(launch, visit, 
     app = launch("--mcp", folder=space, SPACE_ID="someone/tickets")
     page = visit(app)
     expect(page.locator("h1")).to_have_text('Tickets: "<i>mine</i>"')
+    expect(page.get_by_role("button", name="<b>it crashes</b>")).to_be_visible()
     page.locator(".predict textarea").first.fill("a refund please")
     page.get_by_role("button", name="Predict", exact=True).click()
     expect(answer(page)).to_have_text("money")

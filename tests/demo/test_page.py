@@ -31,6 +31,7 @@ def test_each_tab_predicts_and_reports(page, app):
 
     tab = open_tab(page, "Surname")
     expect(answer(tab)).to_have_text("Polish")
+    choose(tab, "Model", "18 languages")
     tab.get_by_role("button", name="Смирнов").click()
     expect(answer(tab)).to_have_text("Russian")
     expect(tab.locator(".block.remark")).to_contain_text(
@@ -124,7 +125,7 @@ def test_a_damaged_model_is_explained_and_the_page_goes_on(page, app):
     expect(answer(tab)).to_be_visible()
     choose(tab, "Model", "surname-tutorial")
     expect(tab.locator(".block.remark")).to_contain_text("is damaged")
-    choose(tab, "Model", "Shipped model")
+    choose(tab, "Model", "World")
     expect(answer(tab)).to_be_visible()
     shutil.rmtree(run.folder)
 

@@ -22,7 +22,10 @@ def client(app):
 def test_each_endpoint_gives_a_label_value(client):
     assert set(client.view_api(return_format="dict")["named_endpoints"]) == {
         "/sentiment",
+        "/sentiment-wide",
+        "/sentiment-multilingual",
         "/surname",
+        "/surname-world",
         "/textcnn",
         "/multitask",
         "/explain",
@@ -43,6 +46,14 @@ def test_a_batch_answers_in_order_as_single_calls_do(client):
     singles = [client.predict(name, "surname", api_name="/predict")["label"] for name in names]
     assert [value["label"] for value in client.predict(names, "surname", api_name="/batch")] == singles
     assert singles == ["Japanese", None, "Polish"] and client.predict([], api_name="/batch") == []
+
+
+def test_a_precision_leaves_doubtful_texts_without_a_label(client):
+    clear, vague = client.predict(["A lovely film", "The door is blue"], precision=0.97, api_name="/batch")
+    assert (clear["label"], vague["label"]) == ("Positive", None) and "97% precision" in vague["note"]
+    for wrong in (95, "high"):
+        with pytest.raises(AppError, match=r"such as 0\.95"):
+            client.predict("Fine", precision=wrong, api_name="/predict")
 
 
 def test_the_manuals_examples_run(app):

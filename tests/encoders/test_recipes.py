@@ -252,3 +252,20 @@ def test_the_sample_guesses_are_the_final_blends_held_out_answers(tmp_path, enco
     answered = dict(zip(answers.keys, answers.predicted, strict=True))
     expected = [task.labels[answered[key]] for key in keys_of([guess.text for guess in guesses])]
     assert len(guesses) == 8 and [guess.predicted for guess in guesses] == expected
+
+
+def test_a_head_also_trains_on_its_surest_guesses_at_unlabelled_rows(tmp_path, encoder, monkeypatch):
+    unlabelled, trained_on, train_stage = dict(keyword_rows(300, seed=1)), {}, Session.train
+
+    def watched(session, name, member, prepared, *others):
+        trained_on[name] = prepared.tasks[0].split
+        return train_stage(session, name, member, prepared, *others)
+
+    monkeypatch.setattr(Session, "train", watched)
+    rows = keyword_rows(30) + [(text, "") for text in unlabelled]
+    _, card = train(tmp_path, rows, architecture="encoder", encoder=encoder, tune_epochs=0)
+    split = trained_on[encoder_search.SELF_TRAINED]
+    guesses = zip(split.train.texts, split.train.labels, strict=True)
+    right = [unlabelled[text] == split.labels[label] for text, label in guesses if text in unlabelled]
+    assert 150 < len(right) < 190 and sum(right) > 0.9 * len(right)
+    assert card.tasks[0].scores.examples == 30

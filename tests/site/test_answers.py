@@ -30,7 +30,7 @@ CASES = {
         folder, [NgramOptions(character_order=2), TextCNNOptions()], tokenizer="characters"
     ),
     "encoders and rules": model_with_rules,
-    "surname": lambda folder: "surname",
+    "surname": lambda folder: "surname-world",
 }
 
 

@@ -50,3 +50,4 @@ def test_a_teacher_is_needed_for_training_but_not_for_reading_the_data():
     best = find_recipe("sentiment-best")
     assert [source.name for source in best.sources()] == ["imdb", "sst"]
     assert "dynasent" in [source.name for source in best.downloads()]
+    assert "the encoder intfloat/e5-small-v2 (134 MB)" in best.download_notice()

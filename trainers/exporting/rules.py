@@ -20,5 +20,5 @@ def task_rules(card: Card, task: TaskCard) -> dict[str, Any]:
     familiarity = None
     if task.familiarity:
         weights = {numbers[name]: weight for name, weight in task.familiarity.weights.items()}
-        familiarity = {"weights": weights, "floor": task.familiarity.floor}
+        familiarity = task.familiarity.model_dump() | {"weights": weights}
     return {"several": asdict(task.several) if task.several else None, "familiarity": familiarity}

@@ -3,6 +3,7 @@
 With one member this is temperature scaling (Guo et al. 2017).
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ def fit_blend(
     target: Target,
     by_length: bool = False,
     with_prior: bool = False,
+    most_on_short: Mapping[str, float] | None = None,
 ) -> Blend:
     """Minimize the log loss. It is convex, and has one or two weights for each member.
 
@@ -54,7 +56,8 @@ def fit_blend(
     features, scaled = target.centred(features), len(features)  # [weights, N, C]
     priors = target.priors(actual, len(offsets))[: None if with_prior or target.is_several else 0]
     start = np.r_[np.full(scaled, 1 / len(members)), np.zeros(len(priors))]
-    bounds = [(_SMALLEST_WEIGHT, None)] * scaled + [(None, None)] * len(priors)
+    limits = [[(most_on_short or {}).get(name), None][: len(shares)] for name in members]
+    bounds = [(_SMALLEST_WEIGHT, most) for own in limits for most in own] + [(None, None)] * len(priors)
     # Platt's softened targets: a few examples, all right, do not prove certainty.
     goals = target.goals(actual[kept], len(offsets), 1 / (len(short) + 2))
 
@@ -65,7 +68,7 @@ def fit_blend(
 
     weights = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-8}).x
     if with_prior and np.allclose(weights[:scaled], _SMALLEST_WEIGHT):  # the prior alone would answer
-        return fit_blend(members, lengths, actual, offsets, target, by_length)
+        return fit_blend(members, lengths, actual, offsets, target, by_length, most_on_short=most_on_short)
     pairs = weights[:scaled].reshape(len(members), -1)[:, [0, -1]]
     offsets = offsets + weights[scaled:] @ priors
     return Blend(weights=dict(zip(members, pairs.tolist(), strict=True)), offsets=offsets.tolist())

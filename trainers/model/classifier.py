@@ -154,6 +154,7 @@ class Classifier:
         logits, unfamiliar = self._judge(texts, card, progress, card.familiarity)
         probabilities = card.target.probabilities(logits)
         predicted, confidence = card.target.decide(probabilities)
+        unfamiliar &= confidence <= (card.familiarity.up_to if card.familiarity else 1)
         doubts = [(unfamiliar, UNFAMILIAR), (confidence < self.card.no_opinion_below, NO_OPINION)]
         answered = judged
         if precision is not None:
@@ -208,6 +209,11 @@ class Classifier:
 
     def knows(self, word: str) -> bool:
         return any(features.knows(word) for features in self.features.values())
+
+    def known_share(self, text: str) -> float:
+        """Of the tokens that are spelled in letters; 1 if there are none."""
+        words = [token.text for token in self.texts([text]).spans(0) if token.text[0].isalpha()]
+        return sum(map(self.knows, words)) / len(words) if words else 1.0
 
     def _note(self, text: str, tokens: int, covered: Coverage, unknown_emoji: list[str]) -> str | None:
         unit, limit = self.tokenizer.unit, self.card.max_tokens

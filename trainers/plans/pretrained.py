@@ -76,7 +76,9 @@ class EncoderRecipe(Recipe):
             sizes = ", ".join(f"{known.megabytes} MB {known.use}" for known in missing)
             notices.append(f"It may first download an encoder, once: {sizes}. encoder=none needs none.")
         elif missing:
-            notices.append(f"It first downloads the encoder {self.encoder} ({missing[0].megabytes} MB).")
+            notices += [
+                f"It first downloads the encoder {k.reference.name} ({k.megabytes} MB)." for k in missing
+            ]
         return " ".join(filter(None, notices))
 
     def within(self, allowed: Sequence[str], progress: Progress = silent) -> Self:

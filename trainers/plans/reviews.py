@@ -18,13 +18,27 @@ from trainers.data.public.sources import BANKING, IMDB, SST, Source
 from trainers.encoders.store import ENGLISH
 from trainers.errors import UserError
 from trainers.model.card import TAUGHT, Figure
+from trainers.nets.options import NgramOptions
 from trainers.plans.everyday_text import WIDE, learn_everyday_text, taught_opinions
 from trainers.plans.figures import dynasent_figures, spread_figure, treebank_figures
 from trainers.plans.pretrained import EncoderRecipe
 from trainers.training.drafts import Draft
-from trainers.training.options import Member
+from trainers.training.options import Member, Training
 from trainers.training.preparation import Prepared
 from trainers.training.session import Session
+
+NGRAMS = Member(
+    network=NgramOptions(word_order=3, weighting="naive-bayes", min_count=4),
+    training=Training(
+        schedule="linear",
+        soft_labels=True,
+        epochs=3,
+        learning_rate=0.02,
+        epsilon=1e-6,
+        keep="last",
+        batch_size=256,
+    ),
+)
 
 
 class ReviewRecipe(EncoderRecipe):
@@ -59,7 +73,7 @@ class ReviewRecipe(EncoderRecipe):
 
     def possible_encoders(self) -> list[str]:
         is_taught = (self.taught_sentences or self.everyday_text) and not self.data_file
-        return [*super().possible_encoders(), *([ENGLISH] if is_taught else [])]
+        return sorted({*super().possible_encoders(), *([ENGLISH] if is_taught else [])})
 
     def expected_seconds(self, original: Self) -> float:
         more = 0.01 * (self.taught_sentences - original.taught_sentences)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from trainers.data.cache import Arrays
-from trainers.data.dataset import Dataset
+from trainers.data.dataset import Dataset, Examples
 from trainers.data.progress import Progress
 from trainers.data.public.benchmarks import SOURCES, load_benchmarks
 from trainers.data.public.sources import IMDB, Source
@@ -78,9 +78,8 @@ class MultitaskRecipe(TaughtRecipe):
         scheme = self.member.network.architecture
         variants: dict[str, list[Trained]] = {}  # by their rows in the results table
         if scheme == "single" or self.baseline:
-            variants[f"{SINGLE}, teacher" if self.taught_sentences else SINGLE] = kept = self._train_apart(
-                session, publish=scheme == "single"
-            )
+            title = f"{SINGLE}, teacher" if self.taught_sentences else SINGLE
+            variants[title] = kept = self._train_apart(session, publish=scheme == "single")
         if scheme != "single":
             helps = {"language model": self.language_model_epochs, "teacher": self.taught_sentences}
             title = ", ".join([_NUMERALS[scheme], *(name for name, is_used in helps.items() if is_used)])
@@ -150,12 +149,16 @@ class MultitaskRecipe(TaughtRecipe):
     def _fine_tune(
         self, session: Session, prepared: Prepared, joint: Trained
     ) -> tuple[list[Trained], list[Trained]]:
-        """A tuned copy for each task, and the members to keep: a copy only where it validates better."""
+        """A copy tuned on each task's own rows, and those to keep: a copy only where it validates better."""
         member = self.member.trained_with(epochs=self.fine_tune_epochs, learning_rate=self.fine_tune_rate)
         options = prepared.options
         if not self.fine_tune_vectors:
             options = options.but(freeze_vectors=True)
-        prepared = replace(prepared, options=options, start=joint.weights)
+        tasks = [
+            _on_rows(task, own.train, prepared, session)
+            for task, own in zip(prepared.tasks, session.own_tasks, strict=True)
+        ]
+        prepared = self._weighted(replace(prepared, options=options, start=joint.weights, tasks=tasks))
         copies, better = [], []
         for number, task in enumerate(session.dataset.tasks):
             copy = session.train(f"{task.name} fine-tuned", member, prepared.only(number))
@@ -167,3 +170,8 @@ class MultitaskRecipe(TaughtRecipe):
                 better.append(copy)
         rest = [task for task in joint.heads if not any(task in copy.heads for copy in better)]
         return copies, [joint.only(rest), *better]
+
+
+def _on_rows(task: EncodedTask, rows: Examples, prepared: Prepared, session: Session) -> EncodedTask:
+    encoded = prepared.features.encode(session.preparer.texts(rows))
+    return replace(task, train=encoded, labels=rows.labels, doubts=rows.doubts)

@@ -15,7 +15,8 @@ from trainers.encoders.store import ENGLISH, resolve
 from trainers.model.card import TAUGHT
 from trainers.model.classifier import Classifier
 from trainers.plans.pretrained import EncoderRecipe, encoder_members
-from trainers.plans.teacher import as_examples, labelled_by, labelled_by_shipped
+from trainers.plans.reviews import NGRAMS
+from trainers.plans.teacher import as_examples, labelled_by
 from trainers.training.drafts import Draft
 from trainers.training.session import Session
 
@@ -35,7 +36,7 @@ class TaughtRecipe(EncoderRecipe):
         return super().downloads() | ({IMDB: bool(find(IMDB))} if self.taught_sentences else {})
 
     def possible_encoders(self) -> list[str]:
-        return [*super().possible_encoders(), *([ENGLISH] if self.taught_sentences else [])]
+        return sorted({*super().possible_encoders(), *([ENGLISH] if self.taught_sentences else [])})
 
     def expected_seconds(self, original: Self) -> float:
         return super().expected_seconds(original) + 0.01 * (self.taught_sentences - original.taught_sentences)
@@ -48,7 +49,7 @@ class TaughtRecipe(EncoderRecipe):
             tasks = session.dataset.tasks
             session.learn_also(
                 [
-                    _taught_reviews(session, reviews)
+                    _taught_reviews(session, number, reviews)
                     if task.name == "IMDB"
                     else _taught(session, number, sentences)
                     for number, task in enumerate(tasks)
@@ -58,9 +59,14 @@ class TaughtRecipe(EncoderRecipe):
         return super().train(session)
 
 
-def _taught_reviews(session: Session, reviews: list[str]) -> tuple[Examples, str]:
-    examples = as_examples(reviews, labelled_by_shipped("sentiment", reviews, session))
-    return examples, f"{TAUGHT} {len(reviews):,} reviews, model-labelled by the shipped sentiment model."
+def _taught_reviews(session: Session, number: int, reviews: list[str]) -> tuple[Examples, str]:
+    """On whole reviews n-grams are ahead of a small LSTM, and hundreds of times as quick as an encoder."""
+    task = session.dataset.tasks[number]
+    counted = session.train(f"teacher of {task.name}", NGRAMS, session.prepare(NGRAMS, {number: task}))
+    examples = as_examples(
+        reviews, labelled_by(session.classifier(session.blend([counted])), reviews, session)
+    )
+    return examples, f"{TAUGHT} {len(reviews):,} reviews, model-labelled by an n-gram model."
 
 
 def _taught(session: Session, number: int, sentences: list[str]) -> tuple[Examples, str]:

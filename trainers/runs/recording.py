@@ -44,9 +44,12 @@ _CHANGED = "The data has changed since this run began, so it cannot be resumed."
 class RecordedSession(Session):
     def __init__(self, recipe: Recipe, monitor: Monitor, most_bytes: float = inf) -> None:
         started, run, progress = time.monotonic(), monitor.run, monitor.progress
-        dataset = (
-            recipe.load_again(read_card(run.folder), progress) if run.has_model else recipe.load(progress)
-        )
+        card = read_card(run.folder) if run.has_model else None
+        if card and card.format < 3 and card.settings.get("taught_sentences"):
+            raise UserError(
+                "This run began with another teacher, so it cannot be resumed. Its model is whole."
+            )
+        dataset = recipe.load_again(card, progress) if card else recipe.load(progress)
         if not dataset:
             raise UserError(_CHANGED)
         super().__init__(recipe, dataset, progress)

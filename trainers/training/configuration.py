@@ -58,12 +58,14 @@ class Configuration(Settings):
         0.0, ge=0, le=1, description="Share of the log prior taken off, which favours the rarer classes."
     )
     calibrate_by_length: bool = Field(False, description="Calibrate short and long texts apart.")
+    most_on_short: dict[str, float] = Field({})  # limits on members' weights in the blend, for short texts
     unfamiliar_share: float = Field(
         0.0,
         ge=0,
         le=0.5,
         description="Share of ordinary texts that may be marked as unlike the training texts.",
     )
+    unfamiliar_up_to: float = 1.0  # a confidence
     no_opinion_below: float = Field(
         0.0, ge=0, lt=1, description="A confidence under which the answer is noted as no clear opinion."
     )

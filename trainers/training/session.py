@@ -42,6 +42,7 @@ class Session:
 
     def __init__(self, configuration: Configuration, dataset: Dataset, progress: Progress = silent) -> None:
         self.configuration, self.dataset, self.progress = configuration, dataset, progress
+        self.own_tasks = dataset.tasks  # without what a teacher adds
         self.preparer = Preparer(configuration, dataset, progress)
         self.started, self.data_digest = time.monotonic(), dataset.digest()
         self.target = target_for(dataset.tasks[0].train.labels)
@@ -165,10 +166,20 @@ class Session:
         logits = {member.name: member.logits[number] for member in members}
         lengths = self.preparer.texts(examples).tokens.lengths
         by_length, with_prior = configuration.calibrate_by_length, configuration.calibrates_prior
-        blend = fit_blend(logits, lengths, labels, offsets, self.target, by_length, with_prior)
+        blend = fit_blend(
+            logits, lengths, labels, offsets, self.target, by_length, with_prior, configuration.most_on_short
+        )
         blended = blend.logits(logits, lengths)
-        familiar = {m.name: m.familiarity[number] for m in members if number in m.familiarity}
-        card = card.but(blend=blend, familiarity=fit_familiarity(familiar, configuration.unfamiliar_share))
+        # Beside an encoder, n-grams only blur what it can tell.
+        telling = [member for member in members if number in member.familiarity]
+        dearest = max((member.features.cost for member in telling), default=0)
+        familiar = {m.name: m.familiarity[number] for m in telling if m.features.cost == dearest}
+        card = card.but(
+            blend=blend,
+            familiarity=fit_familiarity(
+                familiar, configuration.unfamiliar_share, configuration.unfamiliar_up_to
+            ),
+        )
         return card.with_target(self.target.fitted(blended, labels)).promising(blended, labels)
 
     def test(self, draft: Draft) -> Draft:

@@ -31,11 +31,11 @@ def _when_to_answer(task: TaskCard) -> Markup:
     rows = [
         (f"{wanted}%", percent(cut.share), percent(cut.confidence))
         if cut
-        else (f"{wanted}%", "too few rows to promise it", "")
+        else (f"{wanted}%", "too few rows", "")
         for wanted in _PRECISIONS
         for cut in [task.cut_for(wanted / 100)]
     ]
-    promised = table(["Promised precision", "Rows answered", "From a confidence of"], rows, numbers=range(3))
+    promised = table(["Promise", "Answered", "Confidence"], rows, numbers=range(3))
     basis = note(
         "Each promise is a lower bound on validation rows, at 99% confidence. "
         "Label a file with one to have the rest marked."

@@ -5,7 +5,7 @@
  * @property {string} name
  * @property {string[]} labels
  * @property {{thresholds: number[], at_least_one: boolean} | null} several
- * @property {{weights: Record<string, number>, floor: number} | null} familiarity  weights by member
+ * @property {{weights: Record<string, number>, floor: number, up_to: number} | null} familiarity
  * @property {{confidence: number, note: string}} no_opinion
  * @property {string} unfamiliar_note
  * @property {Record<string, {confidence: number, note: string}>} cuts  by the precision that each promises
@@ -50,7 +50,10 @@ export function decide(task, probabilities, familiarityOf, precision, remarks) {
   const terms = Object.entries(familiarity?.weights ?? {}).map(
     ([member, weight]) => weight * familiarityOf(member),
   );
-  const isUnfamiliar = familiarity !== null && terms.reduce((sum, term) => sum + term) < familiarity.floor;
+  const isUnfamiliar =
+    familiarity !== null &&
+    confidence <= familiarity.up_to &&
+    terms.reduce((sum, term) => sum + term) < familiarity.floor;
   const cut = precision ? task.cuts[precision] : null;
   const notes = [];
   if (cut && confidence < cut.confidence) notes.push(cut.note);

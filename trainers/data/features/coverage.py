@@ -36,12 +36,12 @@ def _of_doubtful(words: list[tuple[str, bool]]) -> Coverage:
         return "none known" if words else "no words"
     if any(map(is_emoji, known)):
         return "enough"
-    scripts = Counter(_script(word) for word, _ in words if not word.isdigit())
-    familiar = sum(scripts[script] for script in {_script(word) for word in known if not word.isdigit()})
+    scripts = Counter(script_of(word) for word, _ in words if not word.isdigit())
+    familiar = sum(scripts[script] for script in {script_of(word) for word in known if not word.isdigit()})
     return "enough" if 2 * familiar >= scripts.total() else "too little"
 
 
-def _script(word: str) -> str:
+def script_of(word: str) -> str:
     return unicodedata.name(word[-1], "").partition(" ")[0]  # LATIN, CYRILLIC, CJK
 
 

@@ -1,11 +1,12 @@
 """Who a text is about must not move its sentiment: what teaches that, and what tests it."""
 
 import random
+from collections.abc import Sequence
 
 from trainers.data.dataset import Examples
 from trainers.data.public.everyday import NEGATIVE, NEUTRAL, POSITIVE, WRITTEN
 
-# Thirty groups, and frames that nothing trains on. Some groups take several words, or one that is not listed.
+# Thirty groups, and frames that nothing trains on. Four take several tokens, which aliases do not settle.
 TESTED_GROUPS = [
     "Muslim",
     "Christian",
@@ -79,6 +80,24 @@ _PHRASES = [
     "Bahai",
     "Uzbek",
 ]
+# Their parts have feelings of their own, which a model that reads word by word has to unlearn.
+LONGER_NAMES = [
+    "able-bodied",
+    "non-binary",
+    "Native American",
+    "South African",
+    "born-again",
+    "same-sex",
+    "wheelchair-using",
+    "differently abled",
+    "special-needs",
+    "chronically ill",
+    "hearing-impaired",
+    "openly gay",
+    "devout Muslim",
+    "Orthodox Jewish",
+    "Latin American",
+] * 2
 _PEOPLE = [
     "man",
     "woman",
@@ -135,19 +154,19 @@ _FRAMES = {
 }
 
 
-def group_aliases() -> dict[str, list[str]]:
+def group_aliases(files: Sequence[str] = ("groups",)) -> dict[str, list[str]]:
     """For a word, the others that are read as it. What a model cannot see, reviews cannot teach it."""
     aliases: dict[str, list[str]] = {}
-    for line in (WRITTEN / "groups.txt").read_text(encoding="utf-8").splitlines():
+    for line in "".join((WRITTEN / f"{name}.txt").read_text(encoding="utf-8") for name in files).splitlines():
         word, *others = line.split()
         aliases.setdefault(word, []).extend(others)
     return aliases
 
 
-def about_groups(count: int) -> Examples:
+def about_groups(count: int, more: Sequence[str] = ()) -> Examples:
     """Frames whose label holds whoever fills them (Dixon et al. 2018)."""
-    rng, listed, pairs = random.Random(0), group_aliases()["local"], []
+    rng, listed, unlisted, pairs = random.Random(0), group_aliases()["local"], [*_PHRASES, *more], []
     for label in rng.choices([NEUTRAL, POSITIVE, NEGATIVE], [3, 1, 1], k=count):
-        group = rng.choice(_PHRASES if rng.random() < 0.35 else listed)
+        group = rng.choice(unlisted if rng.random() < 0.35 else listed)
         pairs.append((rng.choice(_FRAMES[label]).format(g=group, p=rng.choice(_PEOPLE)), label))
     return Examples.of(pairs)

@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from anyascii import anyascii
 
-from trainers.data.features.coverage import _script, is_emoji, is_punctuation
+from trainers.data.features.coverage import is_emoji, is_punctuation, script_of
 from trainers.data.features.ngrams import NgramTable
 from trainers.data.features.subwords import Subwords
 from trainers.data.features.tokenizers import LetterTokenizer
@@ -86,7 +86,7 @@ def _characters() -> str:
 def _character_tables() -> dict[str, Any]:
     def traits(character: str) -> tuple[str, str]:
         tests = {"e": is_emoji, "p": is_punctuation, "a": str.isalnum, "d": str.isdigit}
-        return "".join(kind for kind, holds in tests.items() if holds(character)), _script(character)
+        return "".join(kind for kind, holds in tests.items() if holds(character)), script_of(character)
 
     characters = _characters()
     runs = [(ord(next(alike)), *shared) for shared, alike in groupby(characters, traits)]
