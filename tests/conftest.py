@@ -9,7 +9,7 @@ from tests import made_up
 from trainers.nets import runtime
 
 # Before anything reads them. No test sees this machine's encoders, or waits for the Hub.
-MACHINE = dict(os.environ)
+os.environ.setdefault("MACHINE_HUB_CACHE", os.environ.get("HF_HUB_CACHE", ""))  # workers inherit the next
 _NO_MODELS = tempfile.TemporaryDirectory()
 os.environ.update(HF_HUB_CACHE=_NO_MODELS.name, HF_HUB_OFFLINE="1")
 runtime.start()

@@ -4,7 +4,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from demo.panels.context import TabContext
-from demo.panels.fields import RunTimeRadio
+from demo.panels.fields import RunTimeRadio, in_browser
 from demo.panels.fold import Fold
 from demo.panels.mistakes import PICKS_CELL, cell_choices, mistakes_panel
 from demo.panels.predict import PredictPanel
@@ -40,8 +40,10 @@ def report_panel(tab: TabContext, predict: PredictPanel) -> None:
             ),
             gr.update(choices=list(tasks), value=shown.name, visible=len(tasks) > 1),
             gr.update(choices=stages, value=stage_name if stages else None, visible=len(stages) > 1),
-            gr.update(choices=cells, value=None, visible=bool(cells)),
+            gr.update(choices=cells, visible=bool(cells)),
         ]
 
     triggers = [tab.model.change, tab.model_version.change, task.input, stage.input]
+    # Not in `show`, whose late answer would undo a choice made meanwhile.
+    in_browser([tab.model.change, tab.model_version.change, task.input], "() => [null]", None, cell)
     fold.keep_fresh(triggers, show, [tab.model, task, stage], [scores, method, task, stage, cell])

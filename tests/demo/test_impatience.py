@@ -109,7 +109,7 @@ def test_every_view_is_of_the_text_that_was_answered(page):
         expect(tab.locator(view)).to_have_css("opacity", "0.35")
 
     box.press("Enter")
-    expect(tab.locator(".block.why")).to_contain_text("Why Russian")
+    expect(tab.locator(".typed")).to_have_text("Rossivich")
     expect(tab.locator(".answers")).to_have_css("opacity", "1")
 
 
@@ -119,13 +119,13 @@ def test_edited_settings_outlast_another_recipe_and_move_the_estimate(page, app)
     unfold(tab, "Texts that must pass")
     expect(tab.locator(".block.verdicts")).to_contain_text("It has none of these labels")
     unfold(tab, "Train")
-    tab.get_by_label("sentences").fill("wet: rain\ndry: sun")
+    tab.get_by_role("textbox", name="sentences").fill("wet: rain\ndry: sun")
     unfold(tab, "Settings")
     tab.get_by_label("epochs", exact=True).fill("3")
     tab.get_by_role("radio", name="textcnn-mr").check()
     expect(tab.get_by_label("epochs", exact=True)).to_have_value("4")
     tab.get_by_role("radio", name="textcnn-toy").check()
-    expect(tab.get_by_label("sentences")).to_have_value("wet: rain\ndry: sun")
+    expect(tab.get_by_role("textbox", name="sentences")).to_have_value("wet: rain\ndry: sun")
     expect(tab.get_by_label("epochs", exact=True)).to_have_value("3")
     start_training(tab)
     assert "Finished" in outcome(tab)
@@ -226,7 +226,7 @@ def test_an_open_page_outlasts_a_restart(launch, visit):
     choose(tab, "Model", "mine")
     for title in ("TextCNN, step by step", "Train", "Report"):
         unfold(tab, title)
-    tab.get_by_label("sentences").fill("up: high\ndown: low")
+    tab.get_by_role("textbox", name="sentences").fill("up: high\ndown: low")
     expect(tab.get_by_label("Examples", exact=True)).to_be_visible()
     copy_link_with_the_result_ahead_of_its_receipt(page, tab)
     with nothing_under_way(page):

@@ -87,7 +87,7 @@ def test_the_multi_task_tab_shows_every_head_the_gate_and_the_paper(page):
 def test_train_refresh_stop_resume_and_use_a_run(page, app):
     tab = open_tab(page, "TextCNN")
     unfold(tab, "Train")
-    tab.get_by_label("sentences").fill(f"{MARKUP}: rain and {MARKUP}\nsunny: blue sky")
+    tab.get_by_role("textbox", name="sentences").fill(f"{MARKUP}: rain and {MARKUP}\nsunny: blue sky")
     start_training(tab, epochs=0)
     expect(page.get_by_test_id("toast-body")).to_contain_text("epochs cannot be '0'")
     tab.get_by_label("epochs", exact=True).fill("10000")
@@ -96,7 +96,7 @@ def test_train_refresh_stop_resume_and_use_a_run(page, app):
     expect(tab.locator(".run")).to_contain_text("✓ right")
 
     page.reload()
-    expect(tab.get_by_label("sentences")).to_be_visible()
+    expect(tab.get_by_role("textbox", name="sentences")).to_be_visible()
     expect(tab.locator(".block.status")).to_contain_text(re.compile(r"Training textcnn: \d+%, about .* left"))
     tab.get_by_role("button", name="Stop").click()
     expect(tab.locator(".block.status")).to_contain_text("Stopped. The best model so far is kept")

@@ -156,7 +156,7 @@ def test_limits_on_uploads_requests_and_files(public):
         sheet.write(900, 900, "stray")
     assert "spans too many cells" in read("stray.xlsx", stray.getvalue())
     (slow,) = caller.upload("slow.csv", b"text\n" + (b"a good film " * 10 + b"\n") * 1900).json()
-    assert "more than 2 s" in caller.call("label", file_input(slow), None, True, "sentiment", "")
+    assert "more than 2 s" in caller.call("label", file_input(slow), None, True, 0, "sentiment", "")
     statuses = [caller.upload("filler.csv", bytes([n]) * 900_000) for n in range(4)]
     assert statuses[1].ok and "your 3 MB of disk" in statuses[3].text
     assert Caller(public).upload("mine.csv", TABLE).ok

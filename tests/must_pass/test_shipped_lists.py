@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import MACHINE
 from trainers.catalog import SHIPPED, encoders_of
 from trainers.cli.arguments import main
 from trainers.data.dataset import text_key
@@ -43,7 +42,8 @@ def test_a_shipped_model_passes_its_list(capsys, model, head):
     arguments = ["evaluate", model, "--data", str(list_of(model)), "--min-accuracy", str(FLOORS[model, head])]
     arguments += ["--task", head] if head else []
     if encoders_of(model):  # in a process that sees this machine's encoders, which tests/run.py fetches
-        environment = MACHINE | {"HF_HUB_OFFLINE": "1", "TEXTLAB_HOME": os.environ["TEXTLAB_HOME"]}
+        environment = os.environ | {"HF_HUB_CACHE": os.environ["MACHINE_HUB_CACHE"]}
+        environment = {name: value for name, value in environment.items() if value}
         command = [sys.executable, "-m", "trainers", *arguments]
         done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
         code, output = done.returncode, done.stdout + done.stderr

@@ -9,6 +9,7 @@ import pytest
 
 import trainers
 from tests.made_up import TOPICS, topic_rows, train_here, write_table
+from tests.tiny_encoder import write_encoder
 from trainers.catalog import RECIPES
 from trainers.model.folder import data_files, load_members, read_card
 from trainers.runs.run import Run
@@ -174,6 +175,8 @@ def test_every_sentiment_recipe_learns_a_table(tmp_path, table, name):
         "freeze_vectors": False,
     }
     settings = {key: value for key, value in small.items() if key in RECIPES[name].settings()}
+    if RECIPES[name].uses_encoder:
+        settings["encoder"] = str(write_encoder(tmp_path / "tiny", size=128, layers=2))
     run = train_here(tmp_path / "run", name, data_file=table, epochs=6, batch_size=32, **settings)
     assert run.status().state == "finished"
     assert read_card(run.folder).tasks[0].scores.accuracy > 0.8

@@ -53,7 +53,7 @@ class EncoderOptions(Options):
             labels.append(np.concatenate([classes[rows], of_names]).astype(classes.dtype))
         encoded = list(map(features.encode, trains))
         vectors = np.concatenate([features.vectors(features.readings(texts)) for texts in trains])
-        if self.with_centres and self.layers == "last":  # which knows a text's topic best
+        if self.with_centres:
             features.centres = centres_of(vectors).astype(np.float16)
         return Fitted(features, encoded, {"shift": -vectors.mean(0)}, labels=labels)
 

@@ -151,6 +151,7 @@ def encoder_members(
         ("middle layers", "middle", classes),
     ):
         network = EncoderOptions.model_validate({"encoder": reference, "layers": layers, **limits})
+        network = network.but(with_centres=network.with_centres and layers == "last")  # it knows topics best
         members[name] = Member(network=network, training=head.but(l2=1 / (rows * min(c, 50))))
     if tune_epochs:
         tuning = Training(

@@ -17,6 +17,7 @@ from trainers.training.recipe import Recipe
 from trainers.training.session import Session
 
 _ROUND = 2000  # reviews whose states fit in memory together
+_LONGEST_PHRASE = 200  # characters
 _SUBWORDS, _USUAL_SUBWORDS = 500, 270  # that are read of a review at most, and on average
 
 
@@ -56,7 +57,9 @@ class TunedReviewRecipe(ReviewRecipe):
             resolve(self.encoder_name(session.dataset), session.progress),
         )
         members = encoder_members(reference, _ROUND, task, 1, max_subwords=_SUBWORDS)
-        reviews = np.flatnonzero([len(text) > 200 for text in task.train.texts])  # and no phrases
+        reviews = np.flatnonzero(
+            [bool(self.data_file) or len(text) > _LONGEST_PHRASE for text in task.train.texts]
+        )
         drawn = np.random.default_rng(self.seed).permutation(reviews)[: self.tuned_reviews]
         rounds = np.array_split(drawn, -(-len(drawn) // _ROUND))
         trained = None
