@@ -34,7 +34,7 @@ window.waits = [];
 let asked;
 for (const act of ['keydown', 'click']) addEventListener(act, (event) => { asked = event.timeStamp }, true);
 new MutationObserver(() => {
-  if (!document.querySelector('.answers .output-class')) return;
+  if (!document.querySelector('.answers .output-class, .headline')) return;
   window.firstAnswer ??= performance.now();
   const isStale = document.querySelector('.answers[aria-busy=true], .note.edited');
   if (window.wasStale && !isStale && asked) waits.push(performance.now() - asked);
