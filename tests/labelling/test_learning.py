@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from tests.labelling.making import act, label, work_of
 from tests.made_up import TOPICS, topic_rows
 from tests.tiny_encoder import write_encoder
+from trainers.encoders.centres import unit
 from trainers.encoders.store import ENGLISH, KNOWN, MULTILINGUAL, PARAPHRASE, resolve
 from trainers.labelling.choosing import choose
 from trainers.labelling.coach import suitable_encoder
@@ -15,7 +16,7 @@ from trainers.labelling.head import fit_head
 from trainers.labelling.learner import Advice, Learner
 from trainers.labelling.ledger import is_reserved, key_of
 from trainers.labelling.review import Labelled, estimate
-from trainers.labelling.vectors import EncoderReader, unit
+from trainers.labelling.vectors import EncoderReader
 from trainers.labelling.work import Work
 
 ROWS = dict(topic_rows(300))

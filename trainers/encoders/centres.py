@@ -8,7 +8,7 @@ _MOST_ROWS, _ROUNDS = 16_000, 4
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 def centres_of(vectors: np.ndarray) -> np.ndarray:

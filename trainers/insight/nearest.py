@@ -14,6 +14,7 @@ from trainers.data.features.interface import Texts
 from trainers.data.features.ngrams import build_table
 from trainers.data.table_dataset import read_for_scoring
 from trainers.data.tables import LabelledRows
+from trainers.encoders.centres import unit
 from trainers.encoders.features import EncoderFeatures
 from trainers.model.classifier import Classifier
 from trainers.model.held_out import HeldOutAnswers, keys_of
@@ -65,12 +66,8 @@ def _index(
 
 def _by_encoder(features: EncoderFeatures, vectors: np.ndarray) -> Likeness:
     centre = vectors.mean(0)
-
-    def unit(values: np.ndarray) -> np.ndarray:
-        return (values - centre) / (np.linalg.norm(values - centre, axis=-1, keepdims=True) + 1e-9)
-
-    rows = unit(vectors)
-    return lambda texts: rows @ unit(features.readings(texts)[0].pooled[features.encoder.depth])
+    rows, last = unit(vectors - centre), features.encoder.depth
+    return lambda texts: rows @ unit(features.readings(texts)[0].pooled[last] - centre)
 
 
 def _by_ngrams(texts: Texts) -> Likeness:

@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from trainers.encoders.centres import unit
 from trainers.encoders.store import Reference
 from trainers.labelling.choosing import Group, choose, doubts_of, find_groups
 from trainers.labelling.head import Head, fit_head
 from trainers.labelling.ledger import is_reserved
 from trainers.labelling.review import Estimate, Labelled, doubtful_labels, estimate
-from trainers.labelling.vectors import READ_CHARACTERS, EncoderReader, NgramReader, TextVectors, unit
+from trainers.labelling.vectors import READ_CHARACTERS, EncoderReader, NgramReader, TextVectors
 from trainers.labelling.work import FORMAT, Work
 
 SHOWN_CLASSES = 6

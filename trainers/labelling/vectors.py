@@ -92,7 +92,3 @@ class TextVectors:
                 with suppress(OSError):
                     self._file.unlink()
                 self._file = None
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-9))
